@@ -1,0 +1,3 @@
+module example.com/warrant
+
+go 1.26.0

@@ -1,0 +1,4 @@
+package warrant
+
+// Run is the state of a run.
+type Run struct{}
