@@ -1,0 +1,178 @@
+package warrant
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// schema is a JSON Schema that is ready to validate.
+type schema struct {
+	raw      json.RawMessage // compact, as the journal stores it
+	resolved *jsonschema.Resolved
+}
+
+func compileSchema(raw json.RawMessage) (*schema, error) {
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal(raw, &parsed); err != nil {
+		return nil, fmt.Errorf("invalid schema: %w", err)
+	}
+	if !strings.Contains(parsed.Schema, "draft-07") {
+		parsed.Schema = "" // the validator refuses drafts that it does not know by name
+	}
+	resolved, err := parsed.Resolve(nil)
+	if err != nil {
+		return nil, fmt.Errorf("invalid schema: %w", err)
+	}
+	compact, err := json.Marshal(raw)
+	return &schema{compact, resolved}, err
+}
+
+func (s *schema) validate(data []byte) error {
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return fmt.Errorf("not valid JSON: %w", err)
+	}
+	if err := s.resolved.Validate(value); err != nil {
+		tidy := strings.NewReplacer("validating root: ", "", "validating /properties/", "", "/properties/", ".", "<invalid reflect.Value>", "null")
+		return errors.New(tidy.Replace(err.Error()))
+	}
+	return nil
+}
+
+func schemaFor(t reflect.Type) (json.RawMessage, error) {
+	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if err := addEnums(t, s); err != nil {
+		return nil, err
+	}
+	return json.Marshal(s)
+}
+
+// addEnums copies `enum` tags into the schema that was inferred from t.
+func addEnums(t reflect.Type, s *jsonschema.Schema) error {
+	if s == nil {
+		return nil
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return addEnums(t.Elem(), s)
+	case reflect.Slice, reflect.Array:
+		return addEnums(t.Elem(), s.Items)
+	case reflect.Map:
+		return addEnums(t.Elem(), s.AdditionalProperties)
+	case reflect.Struct:
+		for _, field := range reflect.VisibleFields(t) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			property := s.Properties[cmp.Or(name, field.Name)]
+			if err := addEnums(field.Type, property); err != nil {
+				return err
+			}
+			if tag := field.Tag.Get("enum"); tag != "" && property != nil {
+				if err := setEnum(cmp.Or(property.Items, property), tag); err != nil {
+					return fmt.Errorf("field %s: %w", field.Name, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func setEnum(s *jsonschema.Schema, tag string) error {
+	for word := range strings.SplitSeq(tag, ",") {
+		var value any = strings.TrimSpace(word)
+		if s.Type != "string" && !slices.Contains(s.Types, "string") && json.Unmarshal([]byte(word), &value) != nil {
+			return fmt.Errorf("the enum value %q does not fit the field's type", word)
+		}
+		s.Enum = append(s.Enum, value)
+	}
+	return nil
+}
+
+// CallsFor returns the calls that a question suggests, going by the schema. A
+// tool with no required argument is called bare. One required string gets the
+// question or, if it is an enum, each value that the question names.
+func (t *Tool) CallsFor(question string) []Call {
+	suggest := t.Suggest
+	if suggest == nil {
+		suggest = t.schema.suggest
+	}
+	var calls []Call
+	for _, arguments := range suggest(question) {
+		calls = append(calls, Call{Name: t.Name, Arguments: arguments})
+	}
+	return calls
+}
+
+func (s *schema) suggest(question string) []json.RawMessage {
+	root := s.resolved.Schema()
+	if len(root.Required) == 0 {
+		return []json.RawMessage{[]byte("{}")}
+	}
+	name := root.Required[0]
+	property := root.Properties[name]
+	if len(root.Required) > 1 || property == nil || property.Type != "string" {
+		return nil
+	}
+	var all []json.RawMessage
+	add := func(value string) {
+		arguments, _ := json.Marshal(map[string]string{name: value})
+		all = append(all, arguments)
+	}
+	if property.Enum == nil {
+		add(question)
+	}
+	for _, value := range property.Enum {
+		if word, ok := value.(string); ok && Mentions(question, word) {
+			add(word)
+		}
+	}
+	return all
+}
+
+// Mentions reports whether text has name as whole words, whatever their case
+// and the marks between them: "Wi-Fi" mentions "wifi", and "emails" "email".
+func Mentions(text, name string) bool {
+	words := func(s string) []string {
+		return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	want, have := strings.Join(words(name), ""), words(text)
+	for i := range have {
+		joined := ""
+		for _, word := range have[i:] {
+			if joined += word; joined == want || joined == want+"s" {
+				return true
+			} else if !strings.HasPrefix(want, joined) {
+				break
+			}
+		}
+	}
+	return false
+}
+
+// same reports whether two calls ask for the same thing.
+func (c Call) same(d Call) bool {
+	if c.Name != d.Name {
+		return false
+	}
+	if bytes.Equal(c.Arguments, d.Arguments) {
+		return true
+	}
+	decode := func(data []byte) (value any) {
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.UseNumber() // long ids differ where floats do not
+		_ = decoder.Decode(&value)
+		return value
+	}
+	return reflect.DeepEqual(decode(c.Arguments), decode(d.Arguments))
+}

@@ -1,0 +1,277 @@
+package warrant
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// TaskStatus is where a [Task] stands.
+type TaskStatus string
+
+// The statuses of a task.
+const (
+	TaskPending  TaskStatus = "pending_approval"
+	TaskApproved TaskStatus = "approved"
+	TaskRejected TaskStatus = "rejected"
+	TaskDone     TaskStatus = "done"
+	TaskFailed   TaskStatus = "failed"
+)
+
+// Open reports whether a task with this status can still change.
+func (s TaskStatus) Open() bool { return s != TaskDone && s != TaskRejected }
+
+type move struct {
+	from, to TaskStatus
+	byPerson bool
+}
+
+// moves is every change that a task allows, and who may make it.
+var moves = []move{
+	{TaskPending, TaskApproved, true},
+	{TaskPending, TaskRejected, true},
+	{TaskApproved, TaskApproved, false}, // an attempt begins or ends
+	{TaskApproved, TaskDone, false},
+	{TaskApproved, TaskFailed, false},
+	{TaskFailed, TaskApproved, true},
+	{TaskFailed, TaskDone, true},
+}
+
+// ErrRefused is wrapped by the error for a decision that the task does not allow.
+var ErrRefused = errors.New("refused")
+
+// A Task is a write that a model proposed.
+type Task struct {
+	ID       string     `json:"id"`
+	Status   TaskStatus `json:"status"`
+	Run      string     `json:"run"`
+	Question string     `json:"question"`
+	Asker    string     `json:"asker,omitempty"`
+	Tool     string     `json:"tool"`
+	// Arguments are the latest version. History has each.
+	Arguments json.RawMessage `json:"arguments"`
+	// Key is random, and the same for every attempt.
+	Key string `json:"key"`
+	// Result is what the write returned.
+	Result  string   `json:"result,omitempty"`
+	History []Change `json:"history"`
+
+	call        string
+	fingerprint string
+	tries       int  // since the last approval
+	uncertain   bool // an attempt may have happened
+	inFlight    bool // the last attempt has no recorded end
+	overruled   bool // a person ordered a try since the last attempt
+}
+
+// A Change is one line of a task's history.
+type Change struct {
+	Task   string     `json:"task"`
+	Status TaskStatus `json:"status"`
+	Time   time.Time  `json:"time,omitzero"`
+	// By is the person who decided. It is empty for the runtime's own changes.
+	By   string `json:"by,omitempty"`
+	Note string `json:"note,omitempty"`
+	// Arguments is set in the proposal, and in a correction.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Attempt numbers an attempt that is about to be made.
+	Attempt int `json:"attempt,omitempty"`
+	// NoEffect says that the attempt before this change surely did nothing.
+	NoEffect bool   `json:"no_effect,omitempty"`
+	Result   string `json:"result,omitempty"`
+
+	Call string `json:"call,omitempty"`
+	Key  string `json:"key,omitempty"`
+	// Fingerprint is a hash of the tool's name, schema and address.
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+func (r *Run) task(id string) *Task {
+	if i := slices.IndexFunc(r.Tasks, func(t Task) bool { return t.ID == id }); i >= 0 {
+		return &r.Tasks[i]
+	}
+	return nil
+}
+
+func (r *Run) applyChange(e Event) {
+	c := *e.Change
+	c.Time = e.Time
+	if c.Call != "" {
+		step := r.step(c.Call)
+		step.Task = c.Task
+		r.Tasks = append(r.Tasks, Task{
+			ID: c.Task, Run: r.ID, Question: r.Question, Asker: r.Asker, Tool: step.Name, Key: c.Key, call: c.Call,
+		})
+	}
+	t := r.task(c.Task)
+	t.Status, t.Result, t.History = c.Status, c.Result, append(t.History, c)
+	if c.Arguments != nil {
+		t.Arguments = c.Arguments
+	}
+	if c.Fingerprint != "" {
+		t.fingerprint = c.Fingerprint
+	}
+	t.uncertain = t.uncertain || t.inFlight && !c.NoEffect
+	t.inFlight = c.Attempt > 0
+	if t.inFlight {
+		t.tries, t.overruled = t.tries+1, false
+	}
+	if c.By != "" {
+		t.tries, t.overruled = 0, true
+	}
+	if !t.Status.Open() {
+		step := r.step(t.call)
+		if t.Status == TaskDone {
+			step.Result.Text = t.Report()
+		} else {
+			step.Error = t.Report()
+		}
+		r.finish(step)
+	}
+}
+
+// Report says in code's words what has happened to the task.
+func (t Task) Report() string {
+	last := t.History[len(t.History)-1]
+	head := fmt.Sprintf("%s (%s)", t.ID, t.Tool)
+	sentence := func(lead, text string) string {
+		if text = strings.TrimSpace(text); text == "" {
+			return ""
+		}
+		return lead + strings.TrimSuffix(text, ".") + "."
+	}
+	switch {
+	case t.Status == TaskPending:
+		return head + " is waiting for a person's approval. Nothing has been created or changed yet."
+	case t.Status == TaskApproved:
+		return head + " is approved, and will be carried out when the run is resumed."
+	case t.Status == TaskRejected:
+		return fmt.Sprintf("%s was rejected by %s, so nothing was created or changed.%s", head, last.By, sentence(" Their note: ", last.Note))
+	case t.Status == TaskFailed:
+		return head + " failed, and is waiting for a person to look into it." + sentence(" Cause: ", last.Note)
+	case last.By != "":
+		return fmt.Sprintf("%s is done: %s found that it did happen.%s", head, last.By, sentence(" Their note: ", last.Note))
+	}
+	report := head + " was approved and is done."
+	if string(t.History[0].Arguments) != string(t.Arguments) {
+		report += fmt.Sprintf(" The approver corrected it to %s.", t.Arguments)
+	}
+	return strings.TrimSpace(report + " " + clip(t.Result, maxTurnBytes))
+}
+
+// A Decision is a person's word on a task.
+type Decision struct {
+	// Status is TaskApproved, TaskRejected, or TaskDone for a failed task that did happen.
+	Status TaskStatus
+	By     string
+	Note   string
+	// Arguments, with TaskApproved, replaces the proposed arguments.
+	Arguments json.RawMessage
+}
+
+// Decide records a decision. It does not act: resuming the task's run does. A
+// decision that the task does not allow wraps [ErrRefused] and changes nothing.
+func Decide(ctx context.Context, store Store, id string, d Decision) (Task, error) {
+	for {
+		run, task, err := loadTask(ctx, store, id)
+		if err != nil {
+			return Task{}, err
+		}
+		change, err := run.decide(task, d)
+		if err != nil {
+			return *task, fmt.Errorf("%w: %w", ErrRefused, err)
+		}
+		e := Event{Run: run.ID, Seq: len(run.Events) + 1, Time: now(), Kind: EventTask, Change: change}
+		if err := store.Append(ctx, NoLease, e); errors.Is(err, ErrConflict) {
+			continue // the run moved on, so judge the decision again
+		} else if err != nil {
+			return *task, err
+		}
+		run.apply(e)
+		return *task, nil
+	}
+}
+
+func (r *Run) decide(t *Task, d Decision) (*Change, error) {
+	if strings.TrimSpace(d.By) == "" {
+		return nil, errors.New("a decision must say who made it")
+	}
+	if !slices.Contains(moves, move{t.Status, d.Status, true}) {
+		return nil, fmt.Errorf("%s is %s, and a person cannot make it %s", t.ID, t.Status, d.Status)
+	}
+	change := &Change{Task: t.ID, Status: d.Status, By: d.By, Note: d.Note}
+	if d.Arguments == nil || (Call{Arguments: d.Arguments}).same(Call{Arguments: t.Arguments}) {
+		return change, nil
+	}
+	if d.Status != TaskApproved {
+		return nil, errors.New("only an approval can correct the arguments")
+	}
+	if t.uncertain {
+		return nil, fmt.Errorf("an attempt at %s may have happened, so its arguments cannot change", t.ID)
+	}
+	i := slices.IndexFunc(r.Setup.Tools, func(s ToolSpec) bool { return s.Name == t.Tool })
+	if i < 0 {
+		return nil, fmt.Errorf("the agent no longer has the tool %s", t.Tool)
+	}
+	schema, err := compileSchema(r.Setup.Tools[i].Schema)
+	if err == nil {
+		err = schema.validate(d.Arguments)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("invalid arguments for %s: %w", t.Tool, err)
+	}
+	change.Arguments, err = json.Marshal(d.Arguments)
+	return change, err
+}
+
+func loadTask(ctx context.Context, store Store, id string) (*Run, *Task, error) {
+	id = strings.ToUpper(strings.TrimSpace(id))
+	if id != "" {
+		refs, err := store.Tasks(ctx, TaskFilter{ID: id})
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, ref := range refs {
+			run, err := Load(ctx, store, ref.Run)
+			if err != nil {
+				return nil, nil, err
+			}
+			return run, run.task(id), nil
+		}
+	}
+	return nil, nil, fmt.Errorf("task %s: %w", id, ErrNotFound)
+}
+
+// LoadTask reads one task. An unknown id gives [ErrNotFound].
+func LoadTask(ctx context.Context, store Store, id string) (Task, error) {
+	_, task, err := loadTask(ctx, store, id)
+	if err != nil {
+		return Task{}, err
+	}
+	return *task, nil
+}
+
+// LoadTasks reads the tasks that match, oldest first.
+func LoadTasks(ctx context.Context, store Store, filter TaskFilter) ([]Task, error) {
+	refs, err := store.Tasks(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	tasks := make([]Task, 0, len(refs))
+	var run *Run
+	for _, ref := range refs {
+		if run == nil || run.ID != ref.Run {
+			if run, err = Load(ctx, store, ref.Run); isNotFound(err) {
+				continue // pruned just now
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		tasks = append(tasks, *run.task(ref.ID))
+	}
+	return tasks, nil
+}
