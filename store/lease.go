@@ -1,0 +1,95 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	"example.com/warrant"
+)
+
+const (
+	leaseTime  = 6 * time.Second
+	renewEvery = leaseTime / 4
+)
+
+func (s *DB) leaseEnd() string {
+	return s.dialect.now + " + " + strconv.FormatInt(leaseTime.Milliseconds(), 10)
+}
+
+// Claim implements [warrant.Store].
+func (s *DB) Claim(ctx context.Context, run string) (warrant.Epoch, error) {
+	var claimed []warrant.Epoch
+	err := s.dialect.write(ctx, false, func(q querier) (err error) {
+		claimed, err = rows(context.Background(), q, oneColumn[warrant.Epoch],
+			"UPDATE runs SET epoch = epoch + 1, lease_until = "+s.leaseEnd()+" WHERE id = $1 AND lease_until < "+s.dialect.now+" RETURNING epoch", run)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	if len(claimed) > 0 {
+		s.holdLease(run, claimed[0])
+		return claimed[0], nil
+	}
+	known, err := rows(ctx, s.pooled, oneColumn[int64], "SELECT n FROM runs WHERE id = $1", run)
+	if err != nil {
+		return 0, err
+	}
+	if len(known) == 0 {
+		return 0, fmt.Errorf("run %s: %w", run, warrant.ErrNotFound)
+	}
+	return 0, warrant.ErrBusy
+}
+
+// Release implements [warrant.Store].
+func (s *DB) Release(ctx context.Context, run string, epoch warrant.Epoch) error {
+	s.dropLease(run, epoch)
+	return s.dialect.write(ctx, true, func(q querier) error {
+		_, err := q.exec("UPDATE runs SET lease_until = 0 WHERE id = $1 AND epoch = $2", run, int64(epoch))
+		return err
+	})
+}
+
+func (s *DB) holdLease(run string, epoch warrant.Epoch) {
+	s.leaseMu.Lock()
+	defer s.leaseMu.Unlock()
+	s.leases[run] = epoch
+}
+
+func (s *DB) dropLease(run string, epoch warrant.Epoch) {
+	s.leaseMu.Lock()
+	defer s.leaseMu.Unlock()
+	if s.leases[run] == epoch {
+		delete(s.leases, run)
+	}
+}
+
+func (s *DB) renewLeases(ctx context.Context) {
+	ticker := time.NewTicker(renewEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		s.leaseMu.Lock()
+		held := maps.Clone(s.leases)
+		s.leaseMu.Unlock()
+		if len(held) == 0 {
+			continue
+		}
+		// A renewal that fails is tried again; if the lease lapses, the epoch keeps the journal safe.
+		_ = s.dialect.write(ctx, false, func(q querier) error {
+			for run, epoch := range held {
+				if _, err := q.exec("UPDATE runs SET lease_until = "+s.leaseEnd()+" WHERE id = $1 AND epoch = $2 AND lease_until > 0", run, int64(epoch)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+}

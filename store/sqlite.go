@@ -1,0 +1,141 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const busyTimeout = 30 * time.Second
+
+func (s *DB) openSQLite(ctx context.Context, path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	// Journals hold people's questions, so only their owner may read them.
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// Only a new file is opened here: closing an existing one would drop the
+	// locks that this process holds on it.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		file.Close()
+	} else if !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": {
+		"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)",
+	}, "_txlock": {"immediate"}}.Encode()}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(8)
+	db.SetMaxIdleConns(8)
+	w := &writer{statements: map[string]*sql.Stmt{}}
+	// Switching a new file to WAL ignores the busy time-out.
+	for giveUp := time.Now().Add(busyTimeout); ; time.Sleep(5 * time.Millisecond) {
+		w.conn, err = db.Conn(ctx)
+		if e, ok := errors.AsType[*sqlite.Error](err); !ok || e.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(giveUp) {
+			break
+		}
+	}
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	s.db = db
+	s.dialect = dialect{
+		serial: "INTEGER PRIMARY KEY AUTOINCREMENT",
+		now:    "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+		write:  w.write,
+		close: func() error {
+			w.committing.Lock()
+			defer w.committing.Unlock()
+			for _, stmt := range w.statements {
+				stmt.Close()
+			}
+			return errors.Join(w.conn.Close(), db.Close())
+		},
+	}
+	return nil
+}
+
+// A writer is SQLite's one writing connection, with group commit: the first
+// caller commits for all who queued up while the commit before was on its way
+// to the disk.
+type writer struct {
+	mu   sync.Mutex
+	next *batch
+
+	committing sync.Mutex
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt
+}
+
+type batch struct {
+	writes []func(querier) error
+	done   chan struct{}
+	err    error
+}
+
+func (w *writer) write(_ context.Context, single bool, fn func(querier) error) error {
+	w.mu.Lock()
+	leads := w.next == nil
+	if leads {
+		w.next = &batch{done: make(chan struct{})}
+	}
+	b := w.next
+	b.writes = append(b.writes, fn)
+	w.mu.Unlock()
+	if !leads {
+		<-b.done
+		return b.err
+	}
+	w.committing.Lock()
+	defer w.committing.Unlock()
+	w.mu.Lock()
+	w.next = nil
+	w.mu.Unlock()
+	defer close(b.done)
+	if single && len(b.writes) == 1 {
+		return fn(w.prepared)
+	}
+	b.err = w.commit(b.writes)
+	return b.err
+}
+
+func (w *writer) commit(writes []func(querier) error) error {
+	q := querier(w.prepared)
+	_, err := q.exec("BEGIN IMMEDIATE")
+	for i := 0; i < len(writes) && err == nil; i++ {
+		err = writes[i](q)
+	}
+	if err == nil {
+		_, err = q.exec("COMMIT")
+	}
+	if err != nil {
+		_, _ = q.exec("ROLLBACK") // SQLite may have done so already
+	}
+	return err
+}
+
+func (w *writer) prepared(query string) (*sql.Stmt, error) {
+	if stmt := w.statements[query]; stmt != nil {
+		return stmt, nil
+	}
+	stmt, err := w.conn.PrepareContext(context.Background(), query)
+	if err == nil {
+		w.statements[query] = stmt
+	}
+	return stmt, err
+}
