@@ -117,7 +117,7 @@ func AskFor[T any](ctx context.Context, a *Agent, question string) (value T, run
 // Start begins a run.
 func (a *Agent) Start(ctx context.Context, in Input) Stream {
 	return a.stream(ctx, func(ctx context.Context, r *runner) error {
-		asked, err := a.asked(ctx, in)
+		asked, err := r.agent.asked(ctx, in)
 		if err != nil {
 			return err
 		}
@@ -135,6 +135,7 @@ func (a *Agent) Resume(ctx context.Context, run string) Stream {
 // Submit saves a question without working on it, for [Agent.Resume] here or
 // elsewhere. It returns the run's id.
 func (a *Agent) Submit(ctx context.Context, in Input) (string, error) {
+	a = a.intercepted(ctx)
 	asked, err := a.asked(ctx, in)
 	if err != nil {
 		return "", err
@@ -149,6 +150,7 @@ func (a *Agent) stream(ctx context.Context, work func(context.Context, *runner) 
 	return func(yield func(Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
+		a := a.intercepted(ctx)
 		t := &tree{store: a.store(), yield: yield, cancel: cancel}
 		r := &runner{tree: t, agent: a}
 		err := a.Err()

@@ -61,6 +61,7 @@ func (a *Agent) Delegate(ctx context.Context, name string, in Input) (*Run, erro
 	if !ok {
 		return nil, errNoRun
 	}
+	a = a.intercepted(ctx)
 	if err := a.Err(); err != nil {
 		return nil, err
 	}
@@ -116,11 +117,14 @@ func Record[T any](ctx context.Context, name string, fn func(context.Context) (T
 	saved, ok := s.run.records[name]
 	s.mu.Unlock()
 	if !ok {
-		fresh, err := fn(ctx)
-		if err != nil {
-			return value, err
+		if given := interceptor(ctx).Record; given != nil {
+			saved, err = given(s.run.ID, name)
+		} else if fresh, failed := fn(ctx); failed != nil {
+			err = failed
+		} else {
+			saved, err = json.Marshal(fresh)
 		}
-		if saved, err = json.Marshal(fresh); err != nil {
+		if err != nil {
 			return value, err
 		}
 		if err := s.record(ctx, Event{Kind: EventRecorded, Name: name, Value: saved}); err != nil {

@@ -151,7 +151,7 @@ func (t *Tool) Call(ctx context.Context, arguments json.RawMessage) (Result, err
 	if err := t.Validate(arguments); err != nil {
 		return Result{}, &NotDone{Err: err}
 	}
-	result, err := guard(ctx, t.Timeout, func(ctx context.Context) (Result, error) { return t.run(ctx, arguments) })
+	result, err := guard(ctx, t.Timeout, func(ctx context.Context) (Result, error) { return t.runIntercepted(ctx, arguments) })
 	if err != nil {
 		return Result{}, err
 	}
