@@ -3,7 +3,9 @@ module example.com/warrant
 go 1.26.0
 
 require (
+	github.com/goccy/go-yaml v1.19.2
 	github.com/google/jsonschema-go v0.4.3
+	golang.org/x/text v0.45.0
 	modernc.org/sqlite v1.63.0
 )
 
