@@ -39,6 +39,9 @@ type Scope struct {
 	Call Call
 	// Task is the approved task that a write is carrying out, with its Key.
 	Task *Task
+	// Callers are copies of the runs above a child, the root first. Only the
+	// root's question is surely a person's words.
+	Callers []*Run
 }
 
 // Current returns the scope of a context that a run handed out, or the zero Scope.
@@ -49,7 +52,11 @@ func Current(ctx context.Context) Scope {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Scope{s.run.snapshot(), s.call, s.task}
+	current := Scope{Run: s.run.snapshot(), Call: s.call, Task: s.task}
+	for p := s.parent; p != nil; p = p.parent {
+		current.Callers = slices.Insert(current.Callers, 0, p.run.snapshot())
+	}
+	return current
 }
 
 // Delegate runs the agent as a child of the run that ctx belongs to. The child
