@@ -46,15 +46,22 @@ func (r *runner) reserve() string {
 	for p := r; p != nil && limit == ""; p = p.parent {
 		p.calling++
 	}
+	r.reserved = limit == ""
 	return limit
 }
 
 func (r *runner) unreserve() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for p := r; p != nil; p = p.parent {
+	r.dropReservation()
+}
+
+// dropReservation ends the call in flight, if there is one. The caller holds mu.
+func (r *runner) dropReservation() {
+	for p := r; p != nil && r.reserved; p = p.parent {
 		p.calling--
 	}
+	r.reserved = false
 }
 
 func (r *runner) startClock() {

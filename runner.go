@@ -32,6 +32,7 @@ type runner struct {
 	leased bool
 
 	calling  int       // model calls in flight, here and in children
+	reserved bool      // one of them is this run's own
 	deadline time.Time // zero without a time limit
 }
 
@@ -145,6 +146,7 @@ func (r *runner) record(ctx context.Context, events ...Event) error {
 		}
 	}
 	r.leased = !ending
+	r.dropReservation() // with the charge, or a sibling would see the call twice
 	for _, e := range events {
 		r.run.apply(e)
 		for p := r.parent; p != nil; p = p.parent {
