@@ -1,0 +1,5 @@
+package model
+
+import "example.com/warrant"
+
+func newRecovering(m warrant.Model) warrant.Model { return m }
