@@ -171,7 +171,8 @@ func (c *Case) serve(_ context.Context, tool *warrant.Tool, arguments json.RawMe
 	switch {
 	case fixed.Sources != nil || json.Unmarshal(arguments, &in) != nil:
 	case tool.Name == "check_service_status":
-		result.Sources = []warrant.Source{{ID: "status:" + in.Service, Title: "Status of " + in.Service, Kind: "status", Text: fixed.Result}}
+		result.Sources = []warrant.Source{{ID: "status:" + in.Service, Title: in.Service + " status", Kind: "status", Text: fixed.Result}}
+		result.Text += "\nCite this as status:" + in.Service
 	case tool.Name == "read_guide":
 		result.Sources = []warrant.Source{{ID: in.DocID, Title: in.DocID, Kind: "document", Text: fixed.Result}}
 	}
