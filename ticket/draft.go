@@ -55,7 +55,9 @@ func (d draft) ticket(run *warrant.Run, key string) Ticket {
 			*list = append(*list, item)
 		}
 	}
-	guide := func(s warrant.Source) string { return fmt.Sprintf("%s (%s)", cmp.Or(s.Title, s.ID), cmp.Or(s.URL, s.ID)) }
+	guide := func(s warrant.Source) string {
+		return fmt.Sprintf("%s (%s)", cmp.Or(s.Title, s.ID), cmp.Or(s.URL, s.ID))
+	}
 	for _, turn := range run.Earlier {
 		add(&earlier, turn.Question)
 		for _, s := range turn.Sources {

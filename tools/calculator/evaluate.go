@@ -98,7 +98,7 @@ func (p *parser) product() *big.Rat {
 			x.Mul(x, p.signed())
 		case p.take("/", "÷"):
 			x = p.divide(x, p.signed())
-		case p.take("mod", "% "):
+		case p.take("mod", "%"):
 			x = p.remainder(x, p.power())
 		default:
 			return x
@@ -112,9 +112,11 @@ func (p *parser) signed() *big.Rat {
 	}
 	p.take("+")
 	x := p.power()
-	if strings.HasPrefix(p.rest, "% ") && !strings.HasPrefix(p.rest, "% of") && !strings.HasPrefix(p.rest, "% *") || !p.take("%") {
+	after, percent := strings.CutPrefix(p.rest, "%")
+	if !percent || strings.IndexAny(strings.TrimSpace(after), "0123456789(") == 0 { // 7 % 2 is a remainder
 		return x
 	}
+	p.rest = after
 	// Calculators disagree on a bare percentage: 80 + 15% is 92 or 80.15.
 	if !p.take("of", "*", "×") {
 		return p.expected(`"of" after a percentage, as in 15% of 80,`)

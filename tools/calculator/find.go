@@ -25,6 +25,7 @@ var rewrites = sync.OnceValue(func() (all []rewrite) {
 		{` plus `, " + "},
 		{`(^| )minus `, "$1- "},
 		{` (times|multiplied by|x) `, " * "},
+		{`([1-9]|\d0)x(\d)`, "$1*$2"},
 		{` (divided by|over) `, " / "},
 		{` (raised )?to the power of `, " ^ "},
 		{` modulo `, " mod "},

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -48,9 +49,12 @@ func (c Config) parseFile() ([]entry, error) {
 	} else if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("it is larger than %d KiB", maxFileBytes>>10)
 	}
-	var tree any
-	if err := yaml.Unmarshal(data, &tree); err != nil {
+	var tree, second any
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	if err := decoder.Decode(&tree); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
+	} else if decoder.Decode(&second) == nil && second != nil {
+		return nil, errors.New("it holds more than one YAML document")
 	}
 	return entriesOf(tree)
 }
