@@ -22,9 +22,11 @@ import (
 // gitea gives the configuration of a new repository on a real Gitea.
 func gitea(t *testing.T) ticket.Config {
 	c := ticket.Config{System: "gitea", URL: os.Getenv("WARRANT_TEST_GITEA"), Token: os.Getenv("WARRANT_TEST_GITEA_TOKEN"), Settle: time.Second}
-	if c.URL == "" {
-		// Only the step that starts Gitea can require it.
-		t.Skip("needs a Gitea server: .ci/steps/gitea.sh starts one and runs this test")
+	const need = "needs a Gitea server: .ci/steps/gitea.sh starts one and runs this test"
+	if c.URL == "" && os.Getenv("WARRANT_TEST_REQUIRE") == "1" {
+		t.Fatal(need)
+	} else if c.URL == "" {
+		t.Skip(need)
 	}
 	var repo struct {
 		Name string `json:"full_name"`

@@ -61,7 +61,7 @@ type Traits struct {
 type Config struct {
 	// System is local, github, gitea or jira.
 	System string `yaml:"system"`
-	// URL is the site. For github it is needed only for an Enterprise server.
+	// URL is the site. For github it is needed only for an Enterprise server, as https://HOST/api/v3.
 	URL string `yaml:"url"`
 	// Repo is owner/name, for github and gitea.
 	Repo string `yaml:"repo"`

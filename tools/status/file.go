@@ -1,7 +1,6 @@
 package status
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,13 +10,17 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const maxFileBytes = 64 << 10
+const (
+	maxFileBytes = 64 << 10
+	maxBrackets  = 2000 // the YAML parser's cost grows with the square of their nesting
+)
 
 func (c Config) readFile(context.Context) ([]entry, error) {
 	if c.File == "" {
@@ -49,8 +52,13 @@ func (c Config) parseFile() ([]entry, error) {
 	} else if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("it is larger than %d KiB", maxFileBytes>>10)
 	}
+	// YAML takes neither as a space, but people who edit in a hurry type both.
+	text := strings.NewReplacer("\t", "    ", "\u00a0", " ").Replace(string(data))
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
+		return nil, fmt.Errorf("it has more than %d brackets", maxBrackets)
+	}
 	var tree, second any
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	if err := decoder.Decode(&tree); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	} else if decoder.Decode(&second) == nil && second != nil {

@@ -44,6 +44,7 @@ func fromFile(t *testing.T, text string) string {
 
 func TestFiles(t *testing.T) {
 	for text, want := range map[string]string{
+		"wifi:\n\tstatus:\u00a0slow":                                "wifi is degraded.",
 		"wifi: operational":                                         "wifi is operational.",
 		"wifi: {status: ok, note: Down until noon.}":                "wifi is operational.",
 		"\ufeff# now\r\n\r\nWi-Fi: Down \r\nvpn: ok\r\n":            "wifi has an outage.",
@@ -66,7 +67,7 @@ func TestUnclearIsUnknown(t *testing.T) {
 		"wifi: ok\nwifi: down": "already defined", "wifi: ok\nWiFi: down": "more than once", "wifi: {status: ok, Status: down}": `given as ""`,
 		"wifi: ok\n---\nwifi: down":                 "more than one",
 		"wifi: ok\n" + strings.Repeat("#\n", 40000): "larger than 64 KiB",
-		"wifi: " + strings.Repeat("[", 30000):       "cannot be read",
+		"wifi: " + strings.Repeat("[", 30000):       "2000 brackets",
 	} {
 		if got := fromFile(t, text); !strings.HasPrefix(got, "The status of wifi is unknown: ") || !strings.Contains(got, why) {
 			t.Errorf("%.40q gave %q, want %q", text, got, why)
