@@ -22,13 +22,13 @@ var (
 			`|^\W*(?:done\W+)?(?:(?:` + actionVerbs + `) (?:an? |the |your )?(?:\w+ )?(?:` + ticketNouns + `)\b|(?:` + ticketNouns + `) (?:\S*\d\S* )?(?:` + actionVerbs + `)\b)` +
 			`|\byour (?:` + ticketNouns + `) (?:number |id )?is \S*\d`)
 	})
-	// deed matches "I tagged" and "has been tagged", and captures the verb.
+	// deed matches "I tagged it" and "has been tagged", and captures the verb and the next word.
 	deed = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:(?:i|we)(?:'ve| have)?|ha(?:s|ve) been) ` + adverbs + `(\pL+)`)
+		return regexp.MustCompile(`\b(?:(?:i|we)(?:'ve| have)?|ha(?:s|ve) been) ` + adverbs + `(\pL+) ?(\pL*)`)
 	})
-	// hedge matches a sentence that is a condition, a denial or a quotation.
-	hedge = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*>|^\W*(?:if|once|when|after|until|unless|no|nothing)\b[^,;]*(?:,[^,;]*\byou[^,;]*)?$|\b(?:if|once|when|after|until|whether|no) (?:\S+ ){0,2}(?:` + ticketNouns + `)\b`)
+	// notAsserted matches a clause that is a condition or a denial.
+	notAsserted = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b(?:if|once|when|after|until|unless|whether|nothing|no (?:\w+ )?(?:` + ticketNouns + `))\b(?: [^ ,;:]+){0,7}`)
 	})
 )
 
@@ -36,34 +36,62 @@ var (
 // acted, and returns the first. Only code may tell what happened to a task.
 // The patterns know English only; the task's own report is always shown.
 func (r *runner) withoutActionClaims(text string) (rest, claim string) {
-	var verbs []string
+	var writes [][]string // the words of each write's name
 	for _, tool := range r.agent.Tools {
 		if !tool.Read {
-			verbs = append(verbs, strings.FieldsFunc(strings.ToLower(tool.Name), func(c rune) bool { return c == '_' || c == '-' || c == '.' })...)
+			writes = append(writes, strings.FieldsFunc(strings.ToLower(tool.Name), func(c rune) bool { return c == '_' || c == '-' || c == '.' }))
 		}
 	}
-	if len(verbs) == 0 && len(r.agent.Checks) == 0 || r.agent.Output != nil {
+	if len(writes) == 0 && len(r.agent.Checks) == 0 || r.agent.Output != nil {
 		return text, ""
 	}
-	plain := strings.NewReplacer("’", "'", "*", "", "`", "")
 	var kept strings.Builder
-	for _, sentence := range sentences().FindAllString(text, -1) {
-		words := plain.Replace(strings.ToLower(strings.TrimSpace(sentence)))
-		claims := ticketClaim().MatchString(words) || slices.ContainsFunc(deed().FindAllStringSubmatch(words, -1), func(m []string) bool {
-			return slices.ContainsFunc(verbs, func(verb string) bool { return isPastOf(m[1], verb) })
-		})
-		if !claims || hedge().MatchString(words) {
-			kept.WriteString(sentence)
-			continue
-		}
-		if claim == "" {
-			claim = strings.TrimSpace(sentence)
-		}
-		if strings.HasSuffix(sentence, "\n") {
-			kept.WriteString("\n")
+	for line := range strings.Lines(text) {
+		// Evidence checks hold a quotation to its source; without them, "> " would be a way round.
+		quoting := strings.HasPrefix(line, ">") && len(r.agent.Checks) > 0
+		for _, sentence := range sentences().FindAllString(line, -1) {
+			if quoting || !claimsAction(sentence, writes) {
+				kept.WriteString(sentence)
+				continue
+			}
+			if claim == "" {
+				claim = strings.TrimSpace(sentence)
+			}
+			if strings.HasSuffix(sentence, "\n") {
+				kept.WriteString("\n")
+			}
 		}
 	}
 	return strings.TrimSpace(kept.String()), claim
+}
+
+func claimsAction(sentence string, writes [][]string) bool {
+	sentence = strings.NewReplacer("’", "'", "*", "", "`", "").Replace(strings.ToLower(sentence))
+	if !mayClaim(sentence) {
+		return false
+	}
+	sentence = notAsserted().ReplaceAllString(sentence, "")
+	if ticketClaim().MatchString(sentence) {
+		return true
+	}
+	for _, match := range deed().FindAllStringSubmatch(sentence, -1) {
+		for _, name := range writes {
+			for _, verb := range name {
+				// One also opens a guide and runs a search, so these need the tool's object.
+				object := func(word string) bool { return word != verb && Mentions(sentence, word) }
+				if isPastOf(match[1], verb) && (verb != "open" && verb != "run" || match[2] == "it" || match[2] == "one" || slices.ContainsFunc(name, object)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// mayClaim spares most sentences the patterns.
+func mayClaim(sentence string) bool {
+	return slices.ContainsFunc([]string{"i ", "i'", "we ", "we'", "been", "ticket", "incident", "request", "case"},
+		func(word string) bool { return strings.Contains(sentence, word) })
 }
 
 func isPastOf(word, verb string) bool {

@@ -67,7 +67,7 @@ func (h *history) turnBytes() int {
 	if h.room == 0 {
 		return maxTurnBytes
 	}
-	return max(min(h.room*3/4, maxTurnBytes), minTurnBytes)
+	return max(min(h.room*2/3, maxTurnBytes), minTurnBytes)
 }
 
 func (h *history) add(m *Message) {
@@ -139,7 +139,11 @@ func (h *history) plan(room int) (Compaction, bool) {
 		if m.Role == RoleTool || i < h.question && m.Role != RoleUser {
 			continue
 		}
-		if from < len(h.all) && size > room*2/3 {
+		fits := size <= room*2/3
+		if i < h.question && from == h.question { // a follow-up means little without the turn before it
+			fits = size-2*summaryBytes <= room
+		}
+		if !fits && from < len(h.all) {
 			break
 		}
 		from = i

@@ -182,9 +182,9 @@ func (r *Run) adopt(child *Run) {
 	}
 }
 
-// ready reports whether resuming would do anything.
-func (r *Run) ready() bool {
-	return r.Status == Running || !r.Status.Final() && slices.ContainsFunc(r.Children, (*Run).ready)
+// Ready reports whether resuming the run would do anything.
+func (r *Run) Ready() bool {
+	return r.Status == Running || !r.Status.Final() && slices.ContainsFunc(r.Children, (*Run).Ready)
 }
 
 // snapshot copies what the loop changes in place, for code that runs beside it.

@@ -65,7 +65,7 @@ func (r *runner) start(ctx context.Context, asked Event) (err error) {
 var errNoModel = errors.New("the agent has no model")
 
 func (r *runner) resume(ctx context.Context, id string) (err error) {
-	if r.run, err = Load(ctx, r.store, id); err != nil || !r.run.ready() {
+	if r.run, err = Load(ctx, r.store, id); err != nil || !r.run.Ready() {
 		return err
 	}
 	if r.epoch, err = claim(ctx, r.store, id); err != nil {
@@ -74,7 +74,7 @@ func (r *runner) resume(ctx context.Context, id string) (err error) {
 	r.leased = true
 	defer r.release(ctx)
 	// The process that held the lease may have done the work meanwhile.
-	if r.run, err = Load(ctx, r.store, id); err != nil || !r.run.ready() {
+	if r.run, err = Load(ctx, r.store, id); err != nil || !r.run.Ready() {
 		return err
 	}
 	started := Event{Kind: EventStarted}

@@ -118,7 +118,7 @@ func Resumable(ctx context.Context, store Store) ([]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			if !root.ready() {
+			if !root.Ready() {
 				continue
 			}
 		}

@@ -70,6 +70,14 @@ func (s *DB) Close() error {
 	return s.dialect.close()
 }
 
+// Ping checks that the database takes a write.
+func (s *DB) Ping(ctx context.Context) error {
+	return s.dialect.write(ctx, true, func(q querier) error {
+		_, err := q.exec("UPDATE last_task SET n = n")
+		return err
+	})
+}
+
 // SQL returns the connection pool, for tables that live beside the journal.
 func (s *DB) SQL() *sql.DB { return s.db }
 

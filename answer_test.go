@@ -1,0 +1,147 @@
+package warrant_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"example.com/warrant"
+	. "example.com/warrant/warranttest"
+)
+
+// forbid fails a draft that has the word, and keeps what stands before it.
+func forbid(word string) warrant.Check {
+	return warrant.Check{Name: "no " + word, Judge: func(_ context.Context, _ *warrant.Run, d warrant.Draft) (warrant.Verdict, error) {
+		before, _, found := strings.Cut(d.Text, word)
+		switch {
+		case !found:
+			return warrant.Verdict{}, nil
+		case before == "":
+			return warrant.Verdict{Problem: "Leave out " + word}, nil
+		}
+		return warrant.Verdict{Problem: "Leave out " + word, Draft: &warrant.Draft{Text: before}}, nil
+	}}
+}
+
+func TestChecksGiveOneChanceAtRepair(t *testing.T) {
+	for _, c := range []struct {
+		second, want string
+		status       warrant.Status
+	}{
+		{"Fine.", "Fine.", warrant.Answered},
+		{"Fine.secret", "Fine.", warrant.Answered},
+		{"secret", "could not find an answer", warrant.NeedsInfo},
+		{"rumour", "could not find an answer", warrant.NeedsInfo},
+		{"It is a secret. **NEED_INFO:** Which laptop?", "Which laptop?\n\nFor more help: call us", warrant.NeedsInfo},
+	} {
+		model := Script(Say("A secret."), Say(c.second))
+		run := ask(t, &warrant.Agent{Model: model, Checks: []warrant.Check{forbid("secret"), forbid("rumour")}, Contact: "call us"}, c.status)
+		if !strings.Contains(run.Answer, c.want) || strings.Contains(run.Answer, "secret") || run.ModelCalls != 2 {
+			t.Errorf("%q: got %q after %d calls", c.second, run.Answer, run.ModelCalls)
+		}
+		contains(t, lastMessage(model).Text, "Leave out secret")
+	}
+}
+
+func TestSourcesLine(t *testing.T) {
+	for reply, want := range map[string]string{
+		"Do it.\nSources: a, b/c":              "Do it.|[a b/c]",
+		"Do it.\r\n\r\n**Sources:** a; b\r\n":  "Do it.|[a b]",
+		"Do it. Sources: a":                    "Do it.|[a]",
+		"Do it.\n\nsource: a":                  "Do it.|[a]",
+		"Do it.\nSources:\n- a\n- b":           "Do it.|[a b]",
+		"Sources: are listed here.\nThen act.": "Sources: are listed here.\nThen act.|[]",
+		"Pick the data source: local":          "Pick the data source: local|[]",
+	} {
+		run := ask(t, &warrant.Agent{Model: Script(Say(reply)), Checks: []warrant.Check{forbid("secret")}}, warrant.Answered)
+		var ids []string
+		for _, source := range run.Sources {
+			ids = append(ids, source.ID)
+		}
+		if got := fmt.Sprint(run.Answer, "|", ids); got != want {
+			t.Errorf("%q: got %q, want %q", reply, got, want)
+		}
+	}
+}
+
+func TestFallback(t *testing.T) {
+	agent := func(turns ...Turn) *warrant.Agent {
+		return &warrant.Agent{Model: Script(turns...), Fallback: Script(Say("Quoted.")), Checks: []warrant.Check{forbid("secret")}}
+	}
+	run := ask(t, agent(Say("secret")), warrant.Answered)
+	contains(t, run.Answer, "fixed rules", "Quoted.")
+	if run.ModelCalls != 2 {
+		t.Errorf("the fallback was counted: %d model calls", run.ModelCalls)
+	}
+	ask(t, agent(Say("NEED_INFO: Which?")), warrant.NeedsInfo)
+	ask(t, agent(Fail(errors.New("unreachable"))), warrant.Failed)
+	failing := agent(Say("secret"))
+	failing.Fallback = Script(Say("secret too"))
+	ask(t, failing, warrant.NeedsInfo)
+}
+
+func TestPrefetchAndRequire(t *testing.T) {
+	type service struct {
+		Name string `json:"name" enum:"vpn,wifi,email"`
+	}
+	status := warrant.NewTool(warrant.Tool{Name: "status", Read: true}, func(_ context.Context, s service) (string, error) { return s.Name, nil })
+	agent := &warrant.Agent{Model: Script(Say("Hi.")), Tools: []*warrant.Tool{status, echo(new(atomic.Int64))}, Require: []string{"echo"}}
+	contains(t, ask(t, agent, warrant.NeedsInfo).Events[3].Text, "must call echo")
+
+	agent.Prefetch = []string{"status", "echo"}
+	run := finish(t, agent.Start(t.Context(), warrant.Input{Question: "Wi-Fi and VPN fail"}), warrant.Answered)
+	var got []string
+	for _, step := range run.Steps {
+		got = append(got, fmt.Sprint(step.Result.Text, " ", step.Runtime))
+	}
+	if want := "[vpn true wifi true Wi-Fi and VPN fail true]"; fmt.Sprint(got) != want || run.ModelCalls != 1 {
+		t.Errorf("got %v after %d model calls, want %s", got, run.ModelCalls, want)
+	}
+}
+
+func TestTypedOutputWithTools(t *testing.T) {
+	type triage struct {
+		Team string `json:"team" enum:"network,accounts"`
+	}
+	model := Script(Call("echo", `{"text":"x"}`), Say(`{"team":"sales"}`), Say("```json\n{\"team\":\"network\"}\n```"))
+	got, _, err := warrant.AskFor[triage](t.Context(), &warrant.Agent{Model: model, Tools: []*warrant.Tool{echo(new(atomic.Int64))}}, "VPN")
+	requests := model.Requests()
+	if err != nil || got.Team != "network" || requests[1].Output != nil || requests[2].Output == nil {
+		t.Errorf("got %v, %v; only the repair should be constrained", got, err)
+	}
+	if _, run, err := warrant.AskFor[triage](t.Context(), &warrant.Agent{Model: Script(Say("prose"))}, "VPN"); err == nil || run.Status != warrant.Failed {
+		t.Errorf("prose: got %s, %v", run.Status, err)
+	}
+}
+
+func TestClaimedActionsAreNotShown(t *testing.T) {
+	tools := []*warrant.Tool{new(desk).tool(), warrant.NewTool(warrant.Tool{Name: "send_mail"}, func(context.Context, query) (string, error) { return "", nil })}
+	for text, claims := range map[string]bool{
+		"I opened a ticket for you.":                        true,
+		"Sorry! I’ve just **created** a new support ticket": true,
+		"Your ticket has been submitted.":                   true,
+		"Ticket #4711 created.":                             true,
+		"Done, opened a ticket.":                            true,
+		"Your ticket number is TCK-9.":                      true,
+		"I have escalated this to IT.":                      true,
+		"I sent the message.":                               true,
+		"I opened a ticket, so wait if you can.":            true,
+		"I can open a ticket if you like.":                  false,
+		"I have not opened a ticket.":                       false,
+		"No ticket has been created.":                       false,
+		"Once the ticket has been created, IT replies.":     false,
+		"Open a ticket at the portal.":                      false,
+		"I opened the VPN guide, which says to restart.":    false,
+		"> I opened a ticket.":                              true,
+		"No problem, I opened a ticket.":                    true,
+		"Once the file has been opened, save it.":           false,
+	} {
+		run, err := (&warrant.Agent{Model: Script(Say(text)), Tools: tools}).Ask(t.Context(), "Help")
+		if err != nil || (run.Answer != text) != claims || (run.Status == warrant.Answered) == claims {
+			t.Errorf("%q: got %s %q, %v", text, run.Status, run.Answer, err)
+		}
+	}
+}
