@@ -1,0 +1,266 @@
+// Package agentfile turns a folder with agent.md into an agent.
+//
+// The file is YAML front matter and then the instructions. It can name
+// programs and addresses, so it is loaded only when the caller names it, never
+// because it lies in the working folder. A loaded agent records where it came
+// from in each run, so that [Reopen] can build it again in another process.
+package agentfile
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/warrant"
+	"example.com/warrant/agents"
+	"example.com/warrant/agents/rules"
+	"example.com/warrant/knowledge"
+	"example.com/warrant/model"
+)
+
+// Options override the file, and say where things are kept.
+type Options struct {
+	// Model and Embed are names such as "ollama:qwen3:4b". With no Model here
+	// or in the file, a tool-capable model in Ollama is used, or else rules.
+	Model, Embed string
+	// Docs is a folder to use as the agent's documents.
+	Docs     string
+	MaxSteps *int
+	// Bare switches off the runtime's helps: prefetch, require and fallback.
+	Bare bool
+
+	// Store keeps the journals, and the local tickets if it is a SQL store.
+	Store warrant.Store
+	// CacheDir holds the indexes of documents.
+	CacheDir string
+	// Progress is told how indexing goes, and Notice of a choice made for the user.
+	Progress func(stage string, done, total int)
+	Notice   func(string)
+}
+
+// An Agent is a loaded agent. Close it after use.
+type Agent struct {
+	*warrant.Agent
+	// Index is the agent's documents, or nil.
+	Index *knowledge.Index
+	// Files is the agent's folder, and Dir its path unless it is built in.
+	Files fs.FS
+	Dir   string
+
+	closers []func() error
+}
+
+// Close releases the index and all else that the agent holds.
+func (a *Agent) Close() (err error) {
+	for _, release := range slices.Backward(a.closers) {
+		err = errors.Join(err, release())
+	}
+	return err
+}
+
+// A loader builds one agent.
+type loader struct {
+	*Agent
+	file    *file
+	path    string // of the file, for errors
+	opts    Options
+	secrets []string // values taken from the environment
+}
+
+// Load builds the agent that name stands for: a built-in's name, a folder or a file.
+func Load(ctx context.Context, name string, opts Options) (*Agent, error) {
+	l := &loader{Agent: &Agent{Agent: &warrant.Agent{Store: opts.Store}}, opts: opts}
+	if err := l.read(name); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{l.openDocs, l.addTools, l.openModel, l.addHelps} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, l.Close())
+		}
+	}
+	if err := l.Err(); err != nil {
+		return nil, errors.Join(l.fault(0, err), l.Close())
+	}
+	return l.Agent, nil
+}
+
+// OpenDocs opens an agent's documents alone, with no model and no tools.
+func OpenDocs(ctx context.Context, name string, opts Options) (*knowledge.Index, error) {
+	l := &loader{Agent: &Agent{Agent: new(warrant.Agent)}, opts: opts}
+	if err := l.read(name); err != nil {
+		return nil, err
+	}
+	if err := l.openDocs(ctx); err != nil {
+		return nil, err
+	}
+	if l.Index == nil {
+		return nil, fmt.Errorf("the agent %s has no documents: add docs: FOLDER, or use --docs", l.Name)
+	}
+	return l.Index, nil
+}
+
+// Reopen builds the agent of a recorded run. A Model or Embed in opts replaces the recorded one.
+func Reopen(ctx context.Context, run *warrant.Run, opts Options) (*Agent, error) {
+	origin := run.Origin
+	if origin["agent"] == "" {
+		return nil, fmt.Errorf("run %s was started by a Go program, which must resume it", run.ID)
+	}
+	opts.Model, opts.Embed = cmp.Or(opts.Model, origin["model"]), cmp.Or(opts.Embed, origin["embed"])
+	opts.Docs, opts.Bare = origin["docs"], origin["bare"] != ""
+	if steps, err := strconv.Atoi(origin["steps"]); err == nil && opts.MaxSteps == nil {
+		opts.MaxSteps = &steps
+	}
+	return Load(ctx, origin["agent"], opts)
+}
+
+func (l *loader) read(name string) (err error) {
+	base := "agent.md"
+	if folder, ok := agents.Folder(name); ok {
+		l.Files, l.path = folder, name+"/"+base
+	} else {
+		if name, err = locate(name); err != nil {
+			return err
+		}
+		l.path, l.Dir, base = name, filepath.Dir(name), filepath.Base(name)
+		l.Files = os.DirFS(l.Dir)
+	}
+	data, err := fs.ReadFile(l.Files, base)
+	if err != nil {
+		return err
+	}
+	if l.file, err = parse(data); err != nil {
+		return fmt.Errorf("%s:%w", l.path, err)
+	}
+	f := l.file
+	l.Name = cmp.Or(f.Name, filepath.Base(filepath.Dir(l.path)))
+	l.Description, l.Instructions, l.Contact, l.Output = f.Description, f.instructions, f.Contact, json.RawMessage(f.Output)
+	l.Limits = warrant.Limits{Steps: cmp.Or(l.opts.MaxSteps, f.MaxTurns), Tokens: f.Limits.Tokens, Dollars: f.Limits.Dollars, Time: f.Limits.Time}
+	l.Origin = map[string]string{"agent": name}
+	if l.opts.MaxSteps != nil {
+		l.Origin["steps"] = strconv.Itoa(*l.opts.MaxSteps)
+	}
+	return nil
+}
+
+// locate gives the absolute path of the agent file that a path stands for.
+func locate(path string) (string, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("there is no agent %q: give a folder, a file, or one of %s", path, strings.Join(agents.Names(), ", "))
+	} else if err != nil {
+		return "", err
+	}
+	if !info.IsDir() {
+		if info.Size() > maxFileBytes {
+			return "", fmt.Errorf("%s has %d bytes, and the limit for an agent file is %d", path, info.Size(), maxFileBytes)
+		}
+		return filepath.Abs(path)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return "", err
+	}
+	i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "agent.md") && !e.IsDir() })
+	if i < 0 {
+		return "", fmt.Errorf("the folder %s has no agent.md; for a folder of documents, use --docs", path)
+	}
+	return locate(filepath.Join(path, entries[i].Name()))
+}
+
+// fault places an error in the file. A line of 0 is unknown.
+func (l *loader) fault(line int, err error) error {
+	if line == 0 {
+		return fmt.Errorf("%s: %w", l.path, err)
+	}
+	return fmt.Errorf("%s:%d: %w", l.path, line, err)
+}
+
+// resolve makes a path in the file relative to the file.
+func (l *loader) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(l.Dir, filepath.FromSlash(path))
+}
+
+func (l *loader) openDocs(ctx context.Context) (err error) {
+	if l.opts.Docs == "" && l.file.Docs == "" {
+		return nil
+	}
+	opts := knowledge.Options{CacheDir: l.opts.CacheDir, Progress: l.opts.Progress}
+	if name := cmp.Or(l.opts.Embed, l.file.Embed); name != "" {
+		l.Origin["embed"] = name
+		if opts.Embedder, err = model.OpenEmbedder(name, model.Options{}); err != nil {
+			return err
+		}
+	}
+	switch {
+	case l.opts.Docs != "":
+		if l.Origin["docs"], err = filepath.Abs(l.opts.Docs); err == nil {
+			l.Index, err = knowledge.Open(ctx, l.Origin["docs"], opts)
+		}
+	case l.Dir != "":
+		l.Index, err = knowledge.Open(ctx, l.resolve(l.file.Docs), opts)
+	default:
+		var folder fs.FS
+		if folder, err = fs.Sub(l.Files, l.file.Docs); err == nil {
+			l.Index, err = knowledge.OpenFS(ctx, folder, opts)
+		}
+	}
+	if err == nil {
+		l.closers = append(l.closers, l.Index.Close)
+	}
+	return err
+}
+
+func (l *loader) openModel(ctx context.Context) (err error) {
+	name := cmp.Or(l.opts.Model, l.file.Model)
+	if name == "" {
+		found := false
+		notice := "Using %s, found in Ollama."
+		if name, found = model.Detect(ctx); !found {
+			name, notice = rules.Name, "No model is named and Ollama has none that takes tools, so the answer comes from %s: it searches and quotes."
+		}
+		if l.opts.Notice != nil {
+			l.opts.Notice(fmt.Sprintf(notice, name))
+		}
+	}
+	l.Origin["model"] = name
+	if name == rules.Name {
+		l.Model = rules.Model{Tools: l.Tools}
+		return nil
+	}
+	f := l.file
+	opts := model.Options{Temperature: f.Temperature, MaxTokens: f.MaxTokens, Thinking: f.Thinking, Fallback: f.FallbackModel}
+	if level, ok := map[string]string{"true": "on", "false": "", "off": ""}[strings.ToLower(f.Thinking)]; ok {
+		opts.Thinking = level
+	}
+	if f.Model == "" || f.Model == name { // these two describe the file's model, and no other
+		opts.Window, opts.Price = f.ContextWindow, f.Price
+	}
+	l.Model, err = model.Open(name, opts)
+	return err
+}
+
+func (l *loader) addHelps(context.Context) error {
+	if !slices.Contains([]string{"", "none", rules.Name}, l.file.Fallback) {
+		return l.fault(0, errors.New("fallback is rules or none; to name a second model, use fallbackModel"))
+	}
+	if l.opts.Bare {
+		l.Origin["bare"] = "true"
+		return nil
+	}
+	l.Prefetch, l.Require = slices.DeleteFunc(l.file.Prefetch, l.dropped), slices.DeleteFunc(l.file.Require, l.dropped)
+	if l.file.Fallback == rules.Name && l.Origin["model"] != rules.Name {
+		l.Fallback = rules.Model{Tools: l.Tools}
+	}
+	return nil
+}
