@@ -128,9 +128,10 @@ func wrap(text string) string {
 	out := []byte(text)
 	start, space := 0, -1
 	for i, b := range out {
-		if b == '\n' {
+		switch b {
+		case '\n':
 			start = i + 1
-		} else if b == ' ' {
+		case ' ':
 			space = i
 		}
 		if i-start >= width && space > start {

@@ -157,3 +157,15 @@ func TestAPersonOrdersAnotherTry(t *testing.T) {
 		t.Errorf("the fields are %s", fields)
 	}
 }
+
+func TestLongLinesAreWrappedAtSpaces(t *testing.T) {
+	service := new(standIn)
+	text := strings.Repeat("café ", 60) + strings.Repeat("x", 120) + "\nend"
+	if _, err := service.start(t, "github").Create(t.Context(), ticket.Ticket{Key: "k", Title: "t", Body: text}); err != nil {
+		t.Fatal(err)
+	}
+	want := "```text\n" + strings.Repeat(strings.Repeat("café ", 14)+"café\n", 4) + strings.Repeat("x", 120) + "\nend\n```\n\n<!-- warrant-key:k -->"
+	if got := service.made()[0].Body; got != want {
+		t.Errorf("the body is\n%s", got)
+	}
+}
