@@ -31,6 +31,13 @@ func (s *Server) call(ctx context.Context, tool *warrant.Tool, req *sdk.CallTool
 	}
 	// A read leaves no journal, unless it is an agent (no time-out) or turns out to make a task.
 	if tool.Read && tool.Timeout >= 0 {
+		given := fromMeta[callContext](req.Params.Meta, contextKey)
+		if result := given.answer(tool); result != nil {
+			return result, nil
+		}
+		for _, question := range given.Earlier[:min(len(given.Earlier), earlierQuestions)] {
+			in.Earlier = append(in.Earlier, warrant.Turn{Question: question})
+		}
 		agent.Store = new(warrant.MemoryStore)
 		run, err := agent.Start(ctx, in).Wait(nil)
 		if err != nil {

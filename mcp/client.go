@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -22,6 +21,8 @@ import (
 // A Client holds the connection to one server, and makes it again when it is
 // lost. [Tools] gives its tools.
 type Client struct {
+	// Name is the configuration's.
+	Name string
 	// Revision is the revision of the protocol that was agreed.
 	Revision string
 	// Warnings say what is amiss with the server, but does not stop its use.
@@ -42,7 +43,7 @@ type Client struct {
 // the server runs until [Client.Close].
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	config.Name, config.Timeout = cmp.Or(config.Name, "mcp"), cmp.Or(config.Timeout, time.Minute)
-	c := &Client{config: config, secrets: config.secrets(), dialing: make(chan struct{}, 1)}
+	c := &Client{Name: config.Name, config: config, secrets: config.secrets(), dialing: make(chan struct{}, 1)}
 	if err := config.check(); err != nil {
 		return nil, c.errorf("is set up wrongly: %v", err)
 	}
@@ -103,15 +104,15 @@ func (c *Client) current(ctx context.Context) (l *link, err error) {
 
 // call runs a tool. A read that loses its server is tried once more, on a new
 // one. A write is sent once: only the runtime may decide to send it again.
-func (c *Client) call(ctx context.Context, tool remoteTool, arguments json.RawMessage) (*sdk.CallToolResult, error) {
-	result, lost, err := c.send(ctx, tool, arguments)
+func (c *Client) call(ctx context.Context, tool remoteTool, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
+	result, lost, err := c.send(ctx, tool, params)
 	if lost && tool.read {
-		result, _, err = c.send(ctx, tool, arguments)
+		result, _, err = c.send(ctx, tool, params)
 	}
 	return result, err
 }
 
-func (c *Client) send(ctx context.Context, tool remoteTool, arguments json.RawMessage) (result *sdk.CallToolResult, lost bool, err error) {
+func (c *Client) send(ctx context.Context, tool remoteTool, params *sdk.CallToolParams) (result *sdk.CallToolResult, lost bool, err error) {
 	l, err := c.current(ctx)
 	if err != nil {
 		return nil, false, &warrant.NotDone{Err: err, Retry: true}
@@ -123,7 +124,7 @@ func (c *Client) send(ctx context.Context, tool remoteTool, arguments json.RawMe
 	}
 	callCtx, cancel := context.WithTimeoutCause(ctx, c.config.Timeout, silence(c.config.Timeout))
 	defer cancel()
-	result, failure := l.session.CallTool(callCtx, &sdk.CallToolParams{Name: tool.Name, Arguments: arguments})
+	result, failure := l.session.CallTool(callCtx, params)
 	if failure == nil {
 		return result, false, nil
 	} else if ctx.Err() != nil {

@@ -18,9 +18,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// sourcesKey names a result's []warrant.Source in its _meta.
-const sourcesKey = "warrant/sources"
-
 func implementation(name string) *sdk.Implementation {
 	version := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {

@@ -63,7 +63,7 @@ func NewServer(agent *warrant.Agent, options ServerOptions) (*Server, error) {
 	})
 	for _, tool := range agent.Tools {
 		spec := &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
-			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.Read}}
+			Meta: s.helpsOf(tool), Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.Read}}
 		if err := s.add(spec, tool, s.call); err != nil {
 			return nil, err
 		}
@@ -89,14 +89,18 @@ func (s *Server) add(spec *sdk.Tool, tool *warrant.Tool, handle handler) (err er
 			err = fmt.Errorf("tool %s cannot be served: %v", tool.Name, p)
 		}
 	}()
-	s.sdk.AddTool(spec, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	s.sdk.AddTool(spec, func(ctx context.Context, req *sdk.CallToolRequest) (result *sdk.CallToolResult, _ error) {
 		if arguments := req.Params.Arguments; len(arguments) == 0 || string(arguments) == "null" {
 			req.Params.Arguments = json.RawMessage("{}")
 		}
-		result, err := handle(ctx, tool, req)
-		if err != nil {
-			result = new(sdk.CallToolResult)
-			result.SetError(err)
+		defer func() {
+			if p := recover(); p != nil {
+				result = textResult(fmt.Sprint("panic: ", p), true, nil)
+			}
+		}()
+		result, failure := handle(ctx, tool, req)
+		if failure != nil {
+			result = textResult(failure.Error(), true, nil)
 		}
 		return result, nil
 	})

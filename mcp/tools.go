@@ -23,6 +23,7 @@ type remoteTool struct {
 	*sdk.Tool
 	schema json.RawMessage
 	read   bool
+	helps  helps
 }
 
 // choose keeps the tools that the configuration allows and that can be validated.
@@ -37,7 +38,10 @@ func (c *Client) choose(offered []*sdk.Tool) error {
 		if c.config.Tools != nil && !slices.Contains(named, spec.Name) {
 			continue
 		}
-		tool := remoteTool{spec, usableSchema(spec.InputSchema), slices.Contains(c.config.Reads, spec.Name)}
+		tool := remoteTool{Tool: spec, schema: usableSchema(spec.InputSchema), read: slices.Contains(c.config.Reads, spec.Name)}
+		if tool.read {
+			tool.helps = fromMeta[helps](spec.Meta, helpsKey)
+		}
 		if err := c.tool(tool, spec.Name).Err(); err == nil {
 			c.tools = append(c.tools, tool)
 		} else if slices.Contains(named, spec.Name) {
@@ -137,13 +141,15 @@ func withHash(name, of string) string {
 }
 
 func (c *Client) tool(remote remoteTool, name string) *warrant.Tool {
-	return warrant.NewTool(warrant.Tool{
+	tool := warrant.Tool{
 		Name: name, Description: cmp.Or(remote.Description, remote.Title), Schema: remote.schema,
-		Read: remote.read, Cite: true, Address: c.address(remote.Name),
+		Read: remote.read, Cite: !remote.helps.Sources, Address: c.address(remote.Name),
 		// Room for a restart and a second try; the client's own time-outs give the better error.
 		Timeout: 4*c.config.Timeout + 20*stopGrace,
-	}, func(ctx context.Context, arguments json.RawMessage) (warrant.Result, error) {
-		result, err := c.call(ctx, remote, arguments)
+	}
+	c.addHelps(&tool, remote)
+	return warrant.NewTool(tool, func(ctx context.Context, arguments json.RawMessage) (warrant.Result, error) {
+		result, err := c.call(ctx, remote, &sdk.CallToolParams{Name: remote.Name, Arguments: arguments, Meta: remote.conversation(ctx)})
 		if err != nil {
 			return warrant.Result{}, err
 		}
@@ -187,10 +193,7 @@ func textOf(result *sdk.CallToolResult) string {
 
 // sourcesOf restores the sources that a Warrant server sent.
 func (c *Client) sourcesOf(result *sdk.CallToolResult) []warrant.Source {
-	var sources []warrant.Source
-	if data, err := json.Marshal(result.Meta[sourcesKey]); err != nil || json.Unmarshal(data, &sources) != nil {
-		return nil
-	}
+	sources := fromMeta[[]warrant.Source](result.Meta, sourcesKey)
 	for i := range sources {
 		s := &sources[i]
 		s.Quote = "" // only our own checks may say what supports an answer
