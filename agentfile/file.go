@@ -13,8 +13,6 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"example.com/warrant/model"
 	"example.com/warrant/ticket"
@@ -58,6 +56,9 @@ type file struct {
 		Sample        bool `yaml:"sample"`
 	} `yaml:"status"`
 	Tickets ticket.Config `yaml:"tickets"`
+
+	Servers serverList `yaml:"mcpServers"`
+	Skills  toolList   `yaml:"skills"`
 
 	instructions string
 }
@@ -117,24 +118,13 @@ func (s *jsonSchema) UnmarshalYAML(node ast.Node) (err error) {
 }
 
 // parse reads an agent file. Its errors start with the line, as in "3: …".
-func parse(data []byte) (*file, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+func parse(text string) (*file, error) {
+	head, body, err := frontMatter(text)
 	if err != nil {
 		return nil, err
 	}
-	lines := strings.Split(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n")
-	isRule := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
-	start := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
-	if start < 0 || !isRule(lines[start]) {
-		return nil, errors.New("1: the file must start with front matter between two --- lines")
-	}
-	lines[start] = "" // so that the parser counts lines as the file does
-	end := slices.IndexFunc(lines, isRule)
-	if end < 0 {
-		return nil, fmt.Errorf("%d: the front matter has no closing --- line", start+1)
-	}
-	f := &file{instructions: strings.TrimSpace(strings.Join(lines[end+1:], "\n"))}
-	tree, err := parser.ParseBytes([]byte(strings.Join(lines[:end], "\n")), 0)
+	f, lines := &file{instructions: body}, strings.Split(head, "\n")
+	tree, err := parser.ParseBytes([]byte(head), 0)
 	if err == nil && len(tree.Docs) > 0 && tree.Docs[0].Body != nil {
 		known := keysOf(reflect.TypeFor[file]())
 		if mapping, ok := tree.Docs[0].Body.(*ast.MappingNode); ok {

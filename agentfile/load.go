@@ -23,6 +23,7 @@ import (
 	"example.com/warrant/agents"
 	"example.com/warrant/agents/rules"
 	"example.com/warrant/knowledge"
+	"example.com/warrant/mcp"
 	"example.com/warrant/model"
 )
 
@@ -51,6 +52,8 @@ type Agent struct {
 	*warrant.Agent
 	// Index is the agent's documents, or nil.
 	Index *knowledge.Index
+	// Servers are the MCP servers that its tools come from.
+	Servers []*mcp.Client
 	// Files is the agent's folder, and Dir its path unless it is built in.
 	Files fs.FS
 	Dir   string
@@ -81,7 +84,7 @@ func Load(ctx context.Context, name string, opts Options) (*Agent, error) {
 	if err := l.read(name); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{l.openDocs, l.addTools, l.openModel, l.addHelps} {
+	for _, step := range []func(context.Context) error{l.openDocs, l.addTools, l.addSkills, l.addServers, l.openModel, l.addHelps} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, l.Close())
 		}
@@ -132,11 +135,11 @@ func (l *loader) read(name string) (err error) {
 		l.path, l.Dir, base = name, filepath.Dir(name), filepath.Base(name)
 		l.Files = os.DirFS(l.Dir)
 	}
-	data, err := fs.ReadFile(l.Files, base)
+	text, err := readText(l.Files.Open(base))
 	if err != nil {
 		return err
 	}
-	if l.file, err = parse(data); err != nil {
+	if l.file, err = parse(text); err != nil {
 		return fmt.Errorf("%s:%w", l.path, err)
 	}
 	f := l.file
@@ -159,9 +162,6 @@ func locate(path string) (string, error) {
 		return "", err
 	}
 	if !info.IsDir() {
-		if info.Size() > maxFileBytes {
-			return "", fmt.Errorf("%s has %d bytes, and the limit for an agent file is %d", path, info.Size(), maxFileBytes)
-		}
 		return filepath.Abs(path)
 	}
 	entries, err := os.ReadDir(path)

@@ -144,29 +144,39 @@ func (l *loader) httpTool(entry toolEntry) ([]*warrant.Tool, error) {
 
 // expand replaces ${NAME} and ${NAME:-default} from the environment, and notes
 // the values as secrets. A bare $NAME stays as it is.
-func (l *loader) expand(fields ...*string) error {
+func (l *loader) expand(fields ...*string) (err error) {
 	for _, field := range fields {
-		var out strings.Builder
-		for rest := *field; ; {
-			before, after, found := strings.Cut(rest, "${")
-			out.WriteString(before)
-			if !found {
-				break
-			}
-			var reference string
-			if reference, rest, found = strings.Cut(after, "}"); !found {
-				return errors.New("a ${ is not closed")
-			}
-			name, otherwise, hasDefault := strings.Cut(reference, ":-")
-			value := os.Getenv(name)
-			if value != "" {
+		*field, err = substitute(*field, func(name string) (string, string) {
+			if value := os.Getenv(name); value != "" {
 				l.secrets = append(l.secrets, value)
-			} else if !hasDefault {
-				return fmt.Errorf("the environment variable %s is not set", name)
 			}
-			out.WriteString(cmp.Or(value, otherwise))
+			return name, os.Getenv(name)
+		})
+		if err != nil {
+			return err
 		}
-		*field = out.String()
 	}
 	return nil
+}
+
+// substitute replaces each ${…} in text. lookUp gives its value, and the variable that sets it.
+func substitute(text string, lookUp func(reference string) (name, value string)) (string, error) {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "${")
+		out.WriteString(before)
+		if !found {
+			return out.String(), nil
+		}
+		var reference string
+		if reference, text, found = strings.Cut(after, "}"); !found {
+			return "", errors.New("a ${ is not closed")
+		}
+		reference, otherwise, hasDefault := strings.Cut(reference, ":-")
+		name, value := lookUp(reference)
+		if value == "" && !hasDefault {
+			return "", fmt.Errorf("the environment variable %s is not set", name)
+		}
+		out.WriteString(cmp.Or(value, otherwise))
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -28,9 +27,9 @@ type Client struct {
 	// Warnings say what is amiss with the server, but does not stop its use.
 	Warnings []string
 
-	config  Config
-	secrets *strings.Replacer
-	tools   []remoteTool
+	config Config
+	hide   func(string) string
+	tools  []remoteTool
 
 	life    context.Context
 	end     context.CancelFunc
@@ -43,7 +42,7 @@ type Client struct {
 // the server runs until [Client.Close].
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	config.Name, config.Timeout = cmp.Or(config.Name, "mcp"), cmp.Or(config.Timeout, time.Minute)
-	c := &Client{Name: config.Name, config: config, secrets: config.secrets(), dialing: make(chan struct{}, 1)}
+	c := &Client{Name: config.Name, config: config, hide: config.hider(), dialing: make(chan struct{}, 1)}
 	if err := config.check(); err != nil {
 		return nil, c.errorf("is set up wrongly: %v", err)
 	}
@@ -57,7 +56,7 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 		return nil, errors.Join(err, c.Close())
 	}
 	if l.process != nil {
-		if stray := l.process.stray.last(c.secrets.Replace); stray != "" {
+		if stray := l.process.stray.last(c.hide); stray != "" {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("its standard output has text that is not MCP: %q", stray))
 		}
 	}
@@ -82,7 +81,7 @@ func (c *Client) Close() error {
 }
 
 func (c *Client) errorf(format string, args ...any) error {
-	return fmt.Errorf("the MCP server %s %s", c.config.Name, c.secrets.Replace(fmt.Sprintf(format, args...)))
+	return fmt.Errorf("the MCP server %s %s", c.config.Name, c.hide(fmt.Sprintf(format, args...)))
 }
 
 // current returns a link that is not known to be broken.

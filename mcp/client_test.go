@@ -81,7 +81,7 @@ func TestEnvironmentAndSecrets(t *testing.T) {
 	config := fake(t, "plain", "env")
 	config.Env["API_TOKEN"], config.Env["DATABASE"] = "s3cr3t-value", "postgres://kim:hunter22@db/x"
 	text := must(connect(t, config)["env"].Call(t.Context(), raw("{}"))).Text
-	contains(t, text, "PATH=", "FAKE=plain", "API_TOKEN=[hidden]", "kim:[hidden]@db")
+	contains(t, text, "PATH=", "FAKE=plain", "API_TOKEN=[secret]", "kim:[secret]@db")
 	if strings.Contains(text, "OPENAI") {
 		t.Errorf("the server saw %s", text)
 	}
@@ -89,7 +89,7 @@ func TestEnvironmentAndSecrets(t *testing.T) {
 
 func TestServersThatDoNotStart(t *testing.T) {
 	for want, change := range map[string]func(*mcp.Config){
-		`ended (exit status 3); its standard error ends: "bad token [hidden]"`: func(c *mcp.Config) { c.Env["FAKE"], c.Env["API_TOKEN"] = "crash", "s3cr3t-value" },
+		`ended (exit status 3); its standard error ends: "bad token [secret]"`: func(c *mcp.Config) { c.Env["FAKE"], c.Env["API_TOKEN"] = "crash", "s3cr3t-value" },
 		"wrote over 1 MiB that is not MCP":                                     func(c *mcp.Config) { c.Env["FAKE"] = "flood" },
 		"gave no answer in 1s":                                                 func(c *mcp.Config) { c.Env["FAKE"], c.Timeout = "deaf", time.Second },
 		"could not start":                                                      func(c *mcp.Config) { c.Command = filepath.Join(c.Dir, "missing") },

@@ -1,13 +1,14 @@
 package mcp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/warrant/internal/web"
 )
 
 // Config says how to reach a server, and what its tools may do. Set either Command or URL.
@@ -52,17 +53,18 @@ func (c Config) check() error {
 
 // address is where a write goes. Secrets are left out, so that an approval outlasts a new token.
 func (c *Client) address(tool string) string {
-	return c.secrets.Replace(fmt.Sprintf("%s %q", tool, append([]string{c.config.URL + c.config.Command, c.config.Dir}, c.config.Args...)))
+	return c.hide(fmt.Sprintf("%s %q", tool, append([]string{c.config.URL + c.config.Command, c.config.Dir}, c.config.Args...)))
 }
 
-// secrets hides the credentials that the server was given.
-func (c Config) secrets() *strings.Replacer {
-	const shortest = 6 // a shorter value would match ordinary text
+// hider hides the credentials that the server was given. It goes by their
+// names, as a folder's path in a result is no secret and must stay.
+func (c Config) hider() func(string) string {
 	var values []string
 	add := func(name, value string) {
-		words := []string{"TOKEN", "SECRET", "PASSW", "KEY", "AUTHORIZATION", "CREDENTIAL", "COOKIE"}
-		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }) {
-			values = append(values, value, strings.TrimPrefix(value, "Bearer "), url.QueryEscape(value))
+		words := []string{"TOKEN", "SECRET", "PASSW", "KEY", "AUTHORIZATION", "CREDENTIAL", "COOKIE", "WEBHOOK"}
+		name = strings.ToUpper(name)
+		if strings.HasSuffix(name, "_PAT") || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) }) {
+			values = append(values, value, strings.TrimPrefix(value, "Bearer "))
 		}
 	}
 	addresses := append([]string{c.URL}, c.Args...)
@@ -81,12 +83,5 @@ func (c Config) secrets() *strings.Replacer {
 			}
 		}
 	}
-	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, value := range values {
-		if len(value) >= shortest {
-			pairs = append(pairs, value, "[hidden]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+	return web.Hider(new(url.URL), nil, values)
 }

@@ -127,7 +127,7 @@ func (c *Client) explain(ctx context.Context, l *link, err error) error {
 		cause = fmt.Sprintf("ended (%s)", p.state)
 	}
 	if l.process != nil {
-		clues = l.process.clues(c.secrets.Replace)
+		clues = l.process.clues(c.hide)
 	}
 	return c.errorf("%s%s", cause, clues)
 }

@@ -153,7 +153,7 @@ func (c *Client) tool(remote remoteTool, name string) *warrant.Tool {
 		if err != nil {
 			return warrant.Result{}, err
 		}
-		text := c.secrets.Replace(textOf(result))
+		text := c.hide(textOf(result))
 		if result.IsError {
 			return warrant.Result{}, errors.New(text)
 		}
@@ -198,7 +198,7 @@ func (c *Client) sourcesOf(result *sdk.CallToolResult) []warrant.Source {
 		s := &sources[i]
 		s.Quote = "" // only our own checks may say what supports an answer
 		for _, text := range []*string{&s.ID, &s.Title, &s.URL, &s.Heading, &s.Text} {
-			*text = c.secrets.Replace(*text)
+			*text = c.hide(*text)
 		}
 	}
 	return slices.DeleteFunc(sources, func(s warrant.Source) bool { return s.ID == "" })

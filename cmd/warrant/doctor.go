@@ -98,6 +98,7 @@ func (d *doctor) examine(ctx context.Context, offline bool) {
 		return
 	}
 	d.note("agent", fmt.Sprintf("%s, tools: %d", agent.Name, len(agent.Tools)), nil, "")
+	d.examineServers(agent.Servers)
 	if agent.Index != nil {
 		documents, err := agent.Index.Documents(ctx)
 		in, out := sortOut(documents)

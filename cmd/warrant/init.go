@@ -34,6 +34,9 @@ func (a *app) initCommand() *cobra.Command {
 			if err == nil {
 				err = os.CopyFS(dir, folder)
 			}
+			if err == nil {
+				err = a.writeEditorEntry(dir, from)
+			}
 			if err != nil {
 				return err
 			}

@@ -52,6 +52,7 @@ func run() int {
 		a.ticketsCommand(),
 		a.runsCommand(),
 		a.showCommand(),
+		a.mcpCommand(),
 		a.initCommand(),
 		a.doctorCommand(),
 	)

@@ -89,3 +89,8 @@ func (s secrets) trimPartial(text string) string {
 	}
 	return strings.ToValidUTF8(text, "")
 }
+
+// Hider returns a function that hides the values, and the credentials in u and header.
+func Hider(u *url.URL, header http.Header, values []string) func(string) string {
+	return newSecrets(u, header, values).hide
+}
