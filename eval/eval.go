@@ -163,6 +163,7 @@ func (e Evaluation) Run(ctx context.Context) (*Result, error) {
 	}
 	result.Notes = notes(e.Agent, cases, &tools)
 	result.Summary = summarize(result.Cases)
+	result.priceAsRun()
 	return result, saved.remove()
 }
 

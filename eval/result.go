@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -26,7 +27,7 @@ type Result struct {
 	// Notes point at likely slips in the cases.
 	Notes []string `json:"notes,omitempty"`
 	Summary
-	// Costs has the result of each [Result.Price].
+	// Costs starts with the evaluated model's own. [Result.Price] adds more.
 	Costs []Cost       `json:"costs,omitempty"`
 	Cases []CaseResult `json:"cases"`
 }
@@ -216,42 +217,7 @@ func ReadResult(from io.Reader) (*Result, error) {
 		return nil, fmt.Errorf("not an evaluation's result: %w", err)
 	}
 	if len(r.Cases) == 0 {
-		return nil, fmt.Errorf("not an evaluation's result: it has no cases")
+		return nil, errors.New("not an evaluation's result: it has no cases")
 	}
 	return r, nil
-}
-
-// A Cost is US dollars at one model's price. Each is nil if the price is unknown.
-type Cost struct {
-	Model       string   `json:"model"`
-	PerQuestion *float64 `json:"per_question_usd"`
-	PerThousand *float64 `json:"per_thousand_usd"`
-	Evaluation  *float64 `json:"evaluation_usd"`
-}
-
-// Price adds to Costs what the runs' tokens cost on a model. cost, such as the
-// Cost method of a model's price, is nil if the price is unknown. The judge's
-// tokens are left out.
-func (r *Result) Price(model string, cost func(warrant.Usage) float64) Cost {
-	c := Cost{Model: model}
-	if cost != nil {
-		var all, scored float64
-		for _, result := range r.Cases {
-			for _, t := range result.Trials {
-				if model != r.Model {
-					t.Usage.CachedTokens = 0 // another server may not cache them
-				}
-				dollars := cost(t.Usage)
-				if all += dollars; t.Error == "" {
-					scored += dollars
-				}
-			}
-		}
-		c.Evaluation = &all
-		if n := float64(r.Runs - r.Errors); n > 0 {
-			c.PerQuestion, c.PerThousand = new(scored/n), new(1000*scored/n)
-		}
-	}
-	r.Costs = append(r.Costs, c)
-	return c
 }
