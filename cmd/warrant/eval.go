@@ -146,8 +146,8 @@ func (a *app) evaluate(ctx context.Context, f *evalFlags, name string, options a
 	if err != nil {
 		return nil, "", err
 	}
-	defer journals.Close()
-	e.Journals, e.Progress = journals, func(done, total int) { a.log.progress("Evaluating", done, total) }
+	a.closers = append(a.closers, journals.Close)
+	e.Journals, e.Progress = tracedStore(ctx, journals), func(done, total int) { a.log.progress("Evaluating", done, total) }
 
 	result, err := e.Run(ctx)
 	if err != nil {
@@ -170,7 +170,7 @@ func (a *app) evaluate(ctx context.Context, f *evalFlags, name string, options a
 	return result, dir, nil
 }
 
-// plan loads the agent and its cases. The agent gets no store, so that it cannot reach the real inbox.
+// plan loads the agent and its cases. The agent gets no store, so it cannot reach the real inbox.
 func (a *app) plan(ctx context.Context, f *evalFlags, name string, options agentfile.Options) (e eval.Evaluation, err error) {
 	if f.repeat < 1 {
 		return e, errors.New("--repeat must be at least 1")

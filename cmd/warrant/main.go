@@ -28,6 +28,8 @@ func run() int {
 
 	a := newApp()
 	defer a.close()
+	ctx, flush := a.traced(ctx)
+	defer flush()
 	root := &cobra.Command{
 		Use:   "warrant",
 		Short: "Agents whose answers need evidence and whose actions need approval",
@@ -53,6 +55,11 @@ func run() int {
 		a.runsCommand(),
 		a.showCommand(),
 		a.mcpCommand(),
+		a.replayCommand(),
+		a.evalCommand(),
+		a.compareCommand(),
+		a.costCommand(),
+		a.caseCommand(),
 		a.initCommand(),
 		a.doctorCommand(),
 	)
