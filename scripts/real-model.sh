@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# Usage: scripts/real-model.sh [--short]
+#
+# Runs the help desk's core cases on a real model, SmolLM2-135M-Instruct: three
+# times each, alone and with the runtime's help, as smol and smol-plain on
+# Ollama and as smol on llama.cpp. It fails unless every helped run has the
+# right tools and a grounded answer. --short runs each case once, helped, on Ollama.
+#
+# It needs Go, micromamba, Python 3 and curl. It installs the rest under
+# $WARRANT_CI_TOOLS, starts its own servers, and stops them.
+#
+#   OLLAMA_PORT, LLAMACPP_PORT  where the servers listen (default 21434, 28080)
+#   OUT                         where results go (default: a temporary folder)
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+case ${1:-} in
+"") short= ;;
+--short) short=1 ;;
+*) echo "usage: $0 [--short]" >&2 && exit 2 ;;
+esac
+tools=${WARRANT_CI_TOOLS:-$HOME/.cache/warrant-ci}
+work=$(mktemp -d)
+out=${OUT:-$work}
+pids=()
+stop() {
+	for pid in ${pids[@]+"${pids[@]}"}; do { kill "$pid" && wait "$pid"; } 2>/dev/null || true; done
+	rm -rf "$work"
+}
+trap stop EXIT
+mkdir -p "$tools" "$out"
+
+http() { curl -sS --fail-with-body --noproxy '*' "$@"; }
+
+# conda_install FOLDER PROGRAM PACKAGE
+conda_install() { [ -x "$tools/$1/bin/$2" ] || micromamba create -q -y -p "$tools/$1" -c conda-forge "$3"; }
+
+# serve URL COMMAND... starts a server, and waits until the URL answers.
+serve() {
+	local url=$1
+	shift
+	if curl -s --noproxy '*' -m 5 -o /dev/null "$url"; then
+		echo "another server already answers at $url: choose another port" >&2
+		exit 1
+	fi
+	"$@" >"$work/server.log" 2>&1 &
+	pids+=($!)
+	http --retry 120 --retry-delay 1 --retry-all-errors -o /dev/null "$url" 2>/dev/null || { cat "$work/server.log" >&2 && exit 1; }
+}
+
+files=(config.json generation_config.json model.safetensors tokenizer.json tokenizer_config.json special_tokens_map.json vocab.json merges.txt)
+download() {
+	[ ! -e "$tools/smol/complete" ] || return 0
+	[ -x "$tools/hf/bin/hf" ] || { python3 -m venv "$tools/hf" && "$tools/hf/bin/pip" -q install huggingface_hub; }
+	"$tools/hf/bin/hf" download HuggingFaceTB/SmolLM2-135M-Instruct "${files[@]}" --local-dir "$tools/smol" >/dev/null
+	touch "$tools/smol/complete"
+}
+
+# smol-plain has the model's own template, so Ollama refuses tools for it. smol
+# has one that lists tools, so Ollama accepts them. Neither was trained on tools.
+import() {
+	local ollama=$tools/ollama/bin/ollama
+	if ! "$ollama" show smol-plain >/dev/null 2>&1; then
+		echo "FROM $tools/smol" >"$work/plain"
+		"$ollama" create smol-plain -f "$work/plain" >"$work/import.log" 2>&1 || { cat "$work/import.log" >&2 && exit 1; }
+	fi
+	"$ollama" create smol -f scripts/smol.Modelfile >"$work/import.log" 2>&1 || { cat "$work/import.log" >&2 && exit 1; }
+}
+
+warrant() { XDG_DATA_HOME=$work XDG_CACHE_HOME=$work "$work/warrant" "$@"; }
+
+failed=0
+# score NAME MODEL
+score() {
+	local repeat=3
+	[ -z "$short" ] || repeat=1
+	local core=(eval --agent "$work/desk" --tag core --repeat "$repeat" --model "$2")
+	warrant "${core[@]}" --out "$out/$1-helped" --min tools=1 --min grounded=1 || failed=1
+	[ -z "$short" ] || return 0
+	warrant "${core[@]}" --out "$out/$1-alone" --bare
+	warrant compare "$out/$1-alone" "$out/$1-helped"
+}
+
+go build -o "$work/warrant" ./cmd/warrant
+# The built-in help desk, with its replies capped: this model can ramble until its window is full.
+warrant init "$work/desk" --from helpdesk >/dev/null 2>&1
+awk '!/^maxTokens:/ { print } NR == 1 { print "maxTokens: 160" }' agents/helpdesk/agent.md >"$work/desk/agent.md"
+
+conda_install ollama ollama 'ollama=0.24.0=cpu*'
+download
+export OLLAMA_HOST=127.0.0.1:${OLLAMA_PORT:-21434} OLLAMA_MODELS=$tools/models OLLAMA_NO_CLOUD=1
+serve "http://$OLLAMA_HOST/api/version" "$tools/ollama/bin/ollama" serve
+import
+score smol ollama:smol
+
+if [ -z "$short" ]; then
+	score smol-plain ollama:smol-plain
+	conda_install llama llama-server 'llama.cpp=*=cpu*'
+	weights=$("$tools/ollama/bin/ollama" show smol --modelfile | sed -n 's/^FROM //p')
+	port=${LLAMACPP_PORT:-28080}
+	serve "http://127.0.0.1:$port/health" "$tools/llama/bin/llama-server" -m "$weights" --host 127.0.0.1 --port "$port" --jinja
+	export LLAMACPP_BASE_URL=http://127.0.0.1:$port/v1
+	score llamacpp llamacpp:smol
+	warrant compare rules "$out/smol-helped" --agent "$work/desk"
+fi
+exit $failed
