@@ -84,7 +84,7 @@ func Load(ctx context.Context, name string, opts Options) (*Agent, error) {
 	if err := l.read(name); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{l.openDocs, l.addTools, l.addSkills, l.addServers, l.openModel, l.addHelps} {
+	for _, step := range []func(context.Context) error{l.openDocs, l.addTools, l.addSkills, l.addServers, l.openModel, l.addChecks, l.addHelps} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, l.Close())
 		}

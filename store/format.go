@@ -29,7 +29,7 @@ CREATE INDEX tasks_open ON tasks (n) WHERE ` + taskIsOpen + `;
 CREATE TABLE last_task (n BIGINT NOT NULL);
 INSERT INTO last_task VALUES (0);
 CREATE TABLE tickets (
-	id {serial}, task_key TEXT NOT NULL UNIQUE, title TEXT, body TEXT, priority TEXT, asker TEXT, created BIGINT)`,
+	id {serial}, task_key TEXT NOT NULL UNIQUE, title TEXT, body TEXT, priority TEXT, asker TEXT, created BIGINT)` + serverTables,
 }
 
 const taskIsOpen = "status <> 'done' AND status <> 'rejected'"

@@ -60,6 +60,9 @@ func run() int {
 		a.compareCommand(),
 		a.costCommand(),
 		a.caseCommand(),
+		a.researchCommand(),
+		a.serveCommand(),
+		a.tokenCommand(),
 		a.initCommand(),
 		a.doctorCommand(),
 	)
