@@ -25,6 +25,12 @@ import (
 // MaxBytes is the size of the largest file that is read.
 const MaxBytes = 64 << 20
 
+const (
+	maxUnfolded = 128 << 20
+	maxElements = 2_000_000 // of HTML or XML, held in memory at once
+	maxDepth    = 256
+)
+
 // A document is what a format's reader finds: a body, or else numbered pages.
 type document struct {
 	title string
@@ -40,6 +46,18 @@ func readerFor(name string) reader {
 		return readMarkdown
 	case ".txt", ".text":
 		return readText
+	case ".html", ".htm", ".xhtml":
+		return readHTML
+	case ".csv", ".tsv":
+		return readCSV
+	case ".pdf":
+		return readPDF
+	case ".docx":
+		return officeReader(readDOCX)
+	case ".pptx":
+		return officeReader(readPPTX)
+	case ".xlsx":
+		return officeReader(readXLSX)
 	}
 	return nil
 }
@@ -62,6 +80,21 @@ func Markdown(ctx context.Context, name string, data []byte) (string, error) {
 	return doc.markdown(), nil
 }
 
+// A refusal is the panic with which a recursive reader gives up; guarded returns it.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) { panic(refusal{fmt.Errorf(format, args...)}) }
+
+// A budget counts the bytes that a file unfolds to, since compression, merged cells and
+// shared strings can all make a small file huge.
+type budget int
+
+func (b *budget) spend(bytes int) {
+	if *b += budget(bytes); *b > maxUnfolded {
+		refuse("too large: it unpacks to more than %d MB", maxUnfolded>>20)
+	}
+}
+
 // guarded runs a reader within the size limit, and survives a parser that panics.
 func guarded(ctx context.Context, read reader, data []byte) (doc document, err error) {
 	if err := ctx.Err(); err != nil {
@@ -71,7 +104,11 @@ func guarded(ctx context.Context, read reader, data []byte) (doc document, err e
 		return doc, fmt.Errorf("too large: the limit is %d MB", MaxBytes>>20)
 	}
 	defer func() {
-		if cause := recover(); cause != nil {
+		switch cause := recover().(type) {
+		case nil:
+		case refusal:
+			err = cause.error
+		default:
 			err = fmt.Errorf("corrupt file: %v", cause)
 		}
 	}()
