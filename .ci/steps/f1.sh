@@ -13,4 +13,4 @@ if [ -z "${WARRANT_TEST_PYTHON:-}" ]; then
 	fi
 fi
 cd interop
-go test -count=1 -v ./f1
+WARRANT_TEST_REQUIRE=1 go test -count=1 -v ./f1
