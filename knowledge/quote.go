@@ -62,6 +62,9 @@ func surround(passages []passage, fits []float64, n int) string {
 	}
 	from := slices.Index(owners, n)
 	to := from + 1
+	if len(excerpt(blocks, from, to)) > quoteBytes { // a table's header is too wide
+		blocks[from].resume = omission + "\n\n"
+	}
 	// worth is below 0 for a block that must stay out.
 	worth := func(added, edge, from, to int) float64 {
 		if from < 0 || to > len(blocks) || blocks[added].printed != passages[n].printed || len(excerpt(blocks, from, to)) > quoteBytes {
