@@ -98,7 +98,7 @@ func fetch(ctx context.Context, client *http.Client, page *url.URL, contact stri
 	}
 	switch {
 	case kind == "text/html" || kind == "application/xhtml+xml":
-		title, text, err = extract.Article(data, resp.Request.URL.String())
+		title, text, err = extract.Article(data, resp.Request.URL)
 	case kind == "application/pdf":
 		text, err = extract.Markdown(ctx, "page.pdf", data)
 	case strings.HasPrefix(kind, "text/"):
