@@ -1,6 +1,7 @@
 package agentfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"example.com/warrant"
+	"example.com/warrant/agents/rules"
 	"example.com/warrant/knowledge"
 	"example.com/warrant/mcp"
 )
@@ -104,6 +106,45 @@ func (l *loader) serverConfigs() (configs []mcp.Config, err error) {
 		configs = append(configs, config)
 	}
 	return configs, nil
+}
+
+// deferModel leaves the model unopened until a run needs it, so that a server
+// can offer its tools at once, and with a model that is slow, absent or lacks its key.
+func (l *loader) deferModel(ctx context.Context) error {
+	if l.Origin["model"] = cmp.Or(l.opts.Model, l.file.Model); l.Origin["model"] == rules.Name {
+		return l.openModel(ctx)
+	}
+	l.Model = lateModel(sync.OnceValues(func() (warrant.Model, error) {
+		later := *l // runs read l's agent meanwhile
+		later.Agent = &Agent{Agent: &warrant.Agent{Tools: l.Tools, Origin: map[string]string{}}}
+		err := later.openModel(context.WithoutCancel(ctx))
+		return later.Model, err
+	}))
+	return nil
+}
+
+type lateModel func() (warrant.Model, error)
+
+func (open lateModel) Name() string {
+	if m, err := open(); err == nil {
+		return m.Name()
+	}
+	return "unavailable"
+}
+
+func (open lateModel) Window(ctx context.Context) int {
+	if m, err := open(); err == nil {
+		return m.Window(ctx)
+	}
+	return 0
+}
+
+func (open lateModel) Generate(ctx context.Context, req *warrant.Request) (*warrant.Reply, error) {
+	m, err := open()
+	if err != nil {
+		return nil, err
+	}
+	return m.Generate(ctx, req)
 }
 
 // Resources gives the agent's documents for [mcp.ServerOptions], or nil if it has none.

@@ -77,8 +77,14 @@ func (s *Server) once(ctx context.Context, agent *warrant.Agent, in warrant.Inpu
 	if in.ID, err = s.runID(ctx, in); err != nil {
 		return nil, err
 	}
+	start := s.options.Run
+	if start == nil {
+		start = func(ctx context.Context, in warrant.Input, watch func(warrant.Event)) (*warrant.Run, error) {
+			return agent.Start(ctx, in).Wait(watch)
+		}
+	}
 	for {
-		run, err := agent.Start(ctx, in).Wait(progress(ctx, req))
+		run, err := start(ctx, in, progress(ctx, req))
 		if err == nil {
 			return runResult(run), nil
 		}

@@ -80,8 +80,13 @@ func (c *Client) Close() error {
 	return nil
 }
 
+// A ServerError says what went wrong with a server. It holds no secret.
+type ServerError struct{ Name, Problem string }
+
+func (e *ServerError) Error() string { return "the MCP server " + e.Name + " " + e.Problem }
+
 func (c *Client) errorf(format string, args ...any) error {
-	return fmt.Errorf("the MCP server %s %s", c.config.Name, c.hide(fmt.Sprintf(format, args...)))
+	return &ServerError{c.config.Name, c.hide(fmt.Sprintf(format, args...))}
 }
 
 // current returns a link that is not known to be broken.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/auth"
+
 	"example.com/warrant/internal/web"
 )
 
@@ -27,6 +29,9 @@ type Config struct {
 	URL     string
 	SSE     bool
 	Headers map[string]string
+	// OAuth, if set, signs in when a streamable HTTP server asks for it.
+	// [auth.NewAuthorizationCodeHandler] makes one.
+	OAuth auth.OAuthHandler
 
 	// Tools, unless nil, lists the only tools to use, by the server's names for them.
 	Tools []string

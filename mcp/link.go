@@ -54,7 +54,7 @@ func (c *Client) dialAs(ctx context.Context, revision string, timeout time.Durat
 	case c.config.SSE:
 		transport = &sdk.SSEClientTransport{Endpoint: c.config.URL, HTTPClient: web}
 	default:
-		transport = &sdk.StreamableClientTransport{Endpoint: c.config.URL, HTTPClient: web, DisableStandaloneSSE: true}
+		transport = &sdk.StreamableClientTransport{Endpoint: c.config.URL, HTTPClient: web, OAuthHandler: c.config.OAuth, DisableStandaloneSSE: true}
 	}
 
 	// The connection outlives ctx, which bounds only its opening.

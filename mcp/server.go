@@ -30,6 +30,9 @@ type ServerOptions struct {
 	Guarded bool
 	// Asker says who is calling, for [warrant.Input.Asker]. Over stdio the request is nil.
 	Asker func(*http.Request) string
+	// Run, if set, takes the place of [warrant.Agent.Start] for every run that is
+	// journalled, so that a server can queue it. It returns once the run has an outcome.
+	Run func(ctx context.Context, in warrant.Input, watch func(warrant.Event)) (*warrant.Run, error)
 }
 
 // A Server offers an agent over MCP. It is an [http.Handler].

@@ -153,6 +153,15 @@ func TestAskersDoNotShareTasks(t *testing.T) {
 	}
 }
 
+func TestJournalledRunsGoThroughTheGivenFunction(t *testing.T) {
+	full := func(_ context.Context, in warrant.Input, _ func(warrant.Event)) (*warrant.Run, error) {
+		return nil, fmt.Errorf("no room for %s", in.Calls[0].Name)
+	}
+	session := official(t, overPipe(t, must(mcp.NewServer(desk(nil), mcp.ServerOptions{Run: full}))), "")
+	contains(t, fmt.Sprint(call(t, session, "file", `{"title":"a"}`)), "no room for file", "true")
+	contains(t, fmt.Sprint(call(t, session, "look", `{"topic":"vpn"}`)), "false")
+}
+
 func TestAsk(t *testing.T) {
 	agent := desk(nil)
 	model := warranttest.Script(warranttest.Say("Reboot it.\nSources: made-up"), warranttest.Say("Open the client.\nSources: net/vpn"))
