@@ -41,6 +41,11 @@ func (s *DB) migrate(ctx context.Context) error {
 		return nil
 	}
 	return s.dialect.write(ctx, false, func(q querier) error {
+		if s.postgres != nil { // SQLite has one writer anyway
+			if _, err := q.exec("SELECT pg_advisory_xact_lock(hashtext('warrant format'))"); err != nil {
+				return err
+			}
+		}
 		if _, err := q.exec("CREATE TABLE IF NOT EXISTS formats (version INTEGER PRIMARY KEY)"); err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 
 	"example.com/warrant"
@@ -35,7 +34,7 @@ func (s *DB) Append(ctx context.Context, epoch warrant.Epoch, events ...warrant.
 		}
 		for i, e := range events {
 			added, err := q.exec(`INSERT INTO events (run, seq, time, data)
-				SELECT n, $2, $3, $4 FROM runs WHERE id = $1 AND (epoch = $5 OR $5 = 0) ON CONFLICT DO NOTHING`,
+				SELECT n, $2, $3, $4 FROM runs WHERE id = $1 AND (epoch = $5 OR $5 = 0)`+s.dialect.lockRow+" ON CONFLICT DO NOTHING",
 				e.Run, e.Seq, e.Time.UnixMicro(), encoded[i], int64(epoch))
 			if err != nil {
 				return err
@@ -63,6 +62,7 @@ func (s *DB) Append(ctx context.Context, epoch warrant.Epoch, events ...warrant.
 	case first.Seq == 1 && epoch != warrant.NoLease:
 		s.holdLease(first.Run, epoch)
 	}
+	s.signal(warrant.RootID(first.Run))
 	return nil
 }
 
@@ -75,7 +75,7 @@ func (s *DB) create(q querier, epoch warrant.Epoch, asked warrant.Event) (bool, 
 	}
 	added, err := q.exec(`INSERT INTO runs (id, root, agent, question, asker, session, status, created, updated, epoch, lease_until)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9, CASE WHEN $10 THEN `+s.leaseEnd()+` ELSE 0 END) ON CONFLICT DO NOTHING`,
-		info.ID, root, info.Agent, strings.ReplaceAll(info.Question, "\x00", " "), info.Asker, info.Session,
+		info.ID, root, storable(info.Agent), storable(info.Question), storable(info.Asker), storable(info.Session),
 		string(info.Status), info.Created.UnixMicro(), int64(epoch), epoch != warrant.NoLease)
 	return added > 0, err
 }
@@ -124,7 +124,7 @@ func (s *DB) Events(ctx context.Context, run string, after int) ([]warrant.Event
 		data []byte
 	}
 	found, err := rows(ctx, s.pooled, func(r *row) []any { return []any{&r.seq, &r.time, &r.data} },
-		"SELECT seq, time, data FROM events WHERE run = (SELECT n FROM runs WHERE id = $1) AND seq > $2 ORDER BY seq", run, after)
+		"SELECT seq, time, data FROM events WHERE run = (SELECT n FROM runs WHERE id = $1) AND seq > $2 ORDER BY seq", storable(run), after)
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +178,7 @@ func (s *DB) Tasks(ctx context.Context, want warrant.TaskFilter) ([]warrant.Task
 // NextTask implements [warrant.Store].
 func (s *DB) NextTask(ctx context.Context) (int64, error) {
 	var next []int64
-	err := s.dialect.write(ctx, false, func(q querier) (err error) {
+	err := s.dialect.write(ctx, true, func(q querier) (err error) {
 		next, err = rows(context.Background(), q, oneColumn[int64], "UPDATE last_task SET n = n + 1 RETURNING n")
 		return err
 	})

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"maps"
 	"strconv"
 	"time"
 
@@ -22,7 +21,7 @@ func (s *DB) leaseEnd() string {
 // Claim implements [warrant.Store].
 func (s *DB) Claim(ctx context.Context, run string) (warrant.Epoch, error) {
 	var claimed []warrant.Epoch
-	err := s.dialect.write(ctx, false, func(q querier) (err error) {
+	err := s.dialect.write(ctx, true, func(q querier) (err error) {
 		claimed, err = rows(context.Background(), q, oneColumn[warrant.Epoch],
 			"UPDATE runs SET epoch = epoch + 1, lease_until = "+s.leaseEnd()+" WHERE id = $1 AND lease_until < "+s.dialect.now+" RETURNING epoch", run)
 		return err
@@ -68,28 +67,33 @@ func (s *DB) dropLease(run string, epoch warrant.Epoch) {
 }
 
 func (s *DB) renewLeases(ctx context.Context) {
-	ticker := time.NewTicker(renewEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		s.leaseMu.Lock()
-		held := maps.Clone(s.leases)
-		s.leaseMu.Unlock()
-		if len(held) == 0 {
-			continue
-		}
-		// A renewal that fails is tried again; if the lease lapses, the epoch keeps the journal safe.
-		_ = s.dialect.write(ctx, false, func(q querier) error {
-			for run, epoch := range held {
-				if _, err := q.exec("UPDATE runs SET lease_until = "+s.leaseEnd()+" WHERE id = $1 AND epoch = $2 AND lease_until > 0", run, int64(epoch)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+	var runs, leases []string
+	s.leaseMu.Lock()
+	for run, epoch := range s.leases {
+		runs, leases = append(runs, run), append(leases, fmt.Sprint(run, " ", epoch))
 	}
+	s.leaseMu.Unlock()
+	if len(runs) == 0 {
+		return
+	}
+	// A renewal that fails is tried again; if the lease lapses, the epoch keeps the journal safe.
+	_ = s.dialect.write(ctx, true, func(q querier) error {
+		_, err := q.exec("UPDATE runs SET lease_until = "+s.leaseEnd()+" WHERE lease_until > 0 AND "+
+			s.in("id", "$1")+" AND "+s.in("id || ' ' || epoch", "$2"), list(runs), list(leases))
+		return err
+	})
+}
+
+// Due returns the runs that can go on and that no process is working on,
+// oldest first: new ones, interrupted ones, and those with a new decision.
+// With ids, it looks only at those.
+func (s *DB) Due(ctx context.Context, ids ...string) ([]string, error) {
+	// The concatenation steers a search by id away from the index of statuses.
+	which, args := "r.status = 'running'", []any(nil)
+	if len(ids) > 0 {
+		which, args = "r.status || '' = 'running' AND ("+s.in("r.id", "$1")+" OR r.root <> '' AND "+s.in("r.root", "$1")+")", []any{list(ids)}
+	}
+	return rows(ctx, s.pooled, oneColumn[string], `SELECT top.id FROM runs r JOIN runs top ON top.id = COALESCE(NULLIF(r.root, ''), r.id)
+		WHERE `+which+` AND top.status || '' IN ('running', 'pending_approval') AND top.lease_until < `+s.dialect.now+`
+		GROUP BY top.id, top.n ORDER BY top.n`, args...)
 }

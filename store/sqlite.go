@@ -42,10 +42,11 @@ func (s *DB) openSQLite(ctx context.Context, path string) error {
 	}
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(8)
-	w := &writer{statements: map[string]*sql.Stmt{}}
+	w := new(writer)
+	var conn *sql.Conn
 	// Switching a new file to WAL ignores the busy time-out.
 	for giveUp := time.Now().Add(busyTimeout); ; time.Sleep(5 * time.Millisecond) {
-		w.conn, err = db.Conn(ctx)
+		conn, err = db.Conn(ctx)
 		if e, ok := errors.AsType[*sqlite.Error](err); !ok || e.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(giveUp) {
 			break
 		}
@@ -53,18 +54,21 @@ func (s *DB) openSQLite(ctx context.Context, path string) error {
 	if err != nil {
 		return errors.Join(err, db.Close())
 	}
-	s.db = db
+	writes := &prepared{prepare: conn.PrepareContext}
+	w.q = querier{writes}
+	s.db, s.pooled = db, querier{&prepared{prepare: db.PrepareContext}}
 	s.dialect = dialect{
 		serial: "INTEGER PRIMARY KEY AUTOINCREMENT",
 		now:    "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+		inList: "IN (SELECT value FROM json_each(?))",
 		write:  w.write,
 		close: func() error {
 			w.committing.Lock()
 			defer w.committing.Unlock()
-			for _, stmt := range w.statements {
-				stmt.Close()
+			for _, stmt := range writes.statements.Range {
+				stmt.(*sql.Stmt).Close()
 			}
-			return errors.Join(w.conn.Close(), db.Close())
+			return errors.Join(conn.Close(), db.Close())
 		},
 	}
 	return nil
@@ -78,8 +82,7 @@ type writer struct {
 	next *batch
 
 	committing sync.Mutex
-	conn       *sql.Conn
-	statements map[string]*sql.Stmt
+	q          querier
 }
 
 type batch struct {
@@ -108,14 +111,14 @@ func (w *writer) write(_ context.Context, single bool, fn func(querier) error) e
 	w.mu.Unlock()
 	defer close(b.done)
 	if single && len(b.writes) == 1 {
-		return fn(w.prepared)
+		return fn(w.q)
 	}
 	b.err = w.commit(b.writes)
 	return b.err
 }
 
 func (w *writer) commit(writes []func(querier) error) error {
-	q := querier(w.prepared)
+	q := w.q
 	_, err := q.exec("BEGIN IMMEDIATE")
 	for i := 0; i < len(writes) && err == nil; i++ {
 		err = writes[i](q)
@@ -129,13 +132,35 @@ func (w *writer) commit(writes []func(querier) error) error {
 	return err
 }
 
-func (w *writer) prepared(query string) (*sql.Stmt, error) {
-	if stmt := w.statements[query]; stmt != nil {
-		return stmt, nil
+// prepared keeps each statement, as SQLite's driver would parse it again every time.
+type prepared struct {
+	prepare    func(context.Context, string) (*sql.Stmt, error)
+	statements sync.Map // query → *sql.Stmt
+}
+
+func (p *prepared) statement(ctx context.Context, query string) (*sql.Stmt, error) {
+	if stmt, ok := p.statements.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
 	}
-	stmt, err := w.conn.PrepareContext(context.Background(), query)
+	stmt, err := p.prepare(ctx, query)
 	if err == nil {
-		w.statements[query] = stmt
+		p.statements.Store(query, stmt)
 	}
 	return stmt, err
+}
+
+func (p *prepared) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	stmt, err := p.statement(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.ExecContext(ctx, args...)
+}
+
+func (p *prepared) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	stmt, err := p.statement(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(ctx, args...)
 }

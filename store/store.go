@@ -1,4 +1,4 @@
-// Package store keeps journals in SQL, so that runs survive a crash.
+// Package store keeps journals in SQLite or PostgreSQL, so that runs survive a crash.
 //
 // The events table is the truth. The runs and tasks tables are an index of it,
 // written in the same transaction. An append returns only after its commit is
@@ -15,19 +15,26 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/warrant"
 )
 
 // A DB is a [warrant.Store] in a SQL database. Many processes may share one.
 type DB struct {
-	db      *sql.DB
-	dialect dialect
-
-	statements sync.Map // query → *sql.Stmt
+	db       *sql.DB
+	pooled   querier // for reads
+	dialect  dialect
+	postgres *pgxpool.Pool
 
 	leaseMu sync.Mutex
 	leases  map[string]warrant.Epoch
+
+	watchMu sync.Mutex
+	watches map[string]*watch
+
 	stop    context.CancelFunc
 	stopped sync.WaitGroup
 }
@@ -38,29 +45,66 @@ type dialect struct {
 	serial string
 	// now is the database's clock in milliseconds, which all processes share.
 	now string
+	// inList tests a value against the JSON array of strings in the parameter ?.
+	inList string
+	// lockRow ends a SELECT whose row must not change before the commit.
+	lockRow string
 	// write runs fn so that its statements take effect together, and durably.
 	// single says that fn changes the database with at most one statement.
 	write func(ctx context.Context, single bool, fn func(querier) error) error
 	close func() error
 }
 
-// A querier runs prepared statements, on the pool or inside a write.
-type querier func(query string) (*sql.Stmt, error)
-
-// Open opens the SQLite database at path, and creates it if it is missing.
-func Open(ctx context.Context, path string) (*DB, error) {
-	s := &DB{leases: map[string]warrant.Epoch{}}
-	if err := s.openSQLite(ctx, path); err != nil {
-		return nil, fmt.Errorf("opening the database %s: %w", path, err)
+// Open opens a database: PostgreSQL for a postgres:// URL, and otherwise the
+// SQLite file at that path, which it creates if it is missing.
+func Open(ctx context.Context, address string) (*DB, error) {
+	s := &DB{leases: map[string]warrant.Epoch{}, watches: map[string]*watch{}}
+	open := s.openSQLite
+	if IsURL(address) {
+		open = s.openPostgres
+	}
+	if err := open(ctx, address); err != nil {
+		return nil, fmt.Errorf("opening the database %s: %w", Redact(address), err)
 	}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
 	if err := s.migrate(ctx); err != nil {
 		_ = s.Close()
-		return nil, fmt.Errorf("opening the database %s: %w", path, err)
+		return nil, fmt.Errorf("opening the database %s: %w", Redact(address), err)
 	}
-	s.stopped.Go(func() { s.renewLeases(background) })
+	s.every(background, renewEvery, s.renewLeases)
+	s.every(background, watchEvery, s.pollWatches)
 	return s, nil
+}
+
+// IsURL reports whether [Open] takes an address for a server's, and not for a path.
+func IsURL(address string) bool { return strings.Contains(address, "://") }
+
+// Redact gives an address without its user, password and options, fit to be shown.
+func Redact(address string) string {
+	scheme, rest, ok := strings.Cut(address, "://")
+	if !ok {
+		return address
+	}
+	// An @ after a ? may stand in a password on either side of it.
+	if at, options := strings.LastIndex(rest, "@"), strings.Index(rest, "?"); options >= 0 && at > options {
+		return scheme + "://…"
+	}
+	place, _, _ := strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
+	return scheme + "://" + place
+}
+
+func (s *DB) every(ctx context.Context, period time.Duration, work func(context.Context)) {
+	s.stopped.Go(func() {
+		for ticks := time.Tick(period); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+				work(ctx)
+			}
+		}
+	})
 }
 
 // Close closes the database. Leases that are still held expire.
@@ -80,83 +124,3 @@ func (s *DB) Ping(ctx context.Context) error {
 
 // SQL returns the connection pool, for tables that live beside the journal.
 func (s *DB) SQL() *sql.DB { return s.db }
-
-// pooled is the querier for reads.
-func (s *DB) pooled(query string) (*sql.Stmt, error) {
-	if stmt, ok := s.statements.Load(query); ok {
-		return stmt.(*sql.Stmt), nil
-	}
-	stmt, err := s.db.Prepare(query)
-	if err == nil {
-		s.statements.Store(query, stmt)
-	}
-	return stmt, err
-}
-
-// exec returns how many rows the statement changed. It takes no context, as a
-// write that has begun is never abandoned.
-func (q querier) exec(query string, args ...any) (int64, error) {
-	stmt, err := q(query)
-	if err != nil {
-		return 0, err
-	}
-	result, err := stmt.Exec(args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
-// rows collects a query's rows. columns says where each row's values go.
-func rows[T any](ctx context.Context, q querier, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	stmt, err := q(query)
-	if err != nil {
-		return nil, err
-	}
-	result, err := stmt.QueryContext(ctx, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	var all []T
-	for result.Next() {
-		var row T
-		if err := result.Scan(columns(&row)...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, result.Err()
-}
-
-func oneColumn[T any](value *T) []any { return []any{value} }
-
-// A filter builds a WHERE clause of only the conditions in use, so that the
-// database can pick the index that fits.
-type filter struct {
-	conditions []string
-	args       []any
-}
-
-func (f *filter) add(use bool, condition string, args ...any) {
-	if !use {
-		return
-	}
-	for _, arg := range args {
-		f.args = append(f.args, arg)
-		condition = strings.Replace(condition, "?", fmt.Sprintf("$%d", len(f.args)), 1)
-	}
-	f.conditions = append(f.conditions, condition)
-}
-
-// query puts the clause between selection and order, and adds paging.
-func (f *filter) query(selection, order string, offset, limit int) string {
-	if len(f.conditions) > 0 {
-		selection += " WHERE " + strings.Join(f.conditions, " AND ")
-	}
-	if limit <= 0 {
-		limit = 1<<31 - 1
-	}
-	f.args = append(f.args, limit, offset)
-	return fmt.Sprintf("%s ORDER BY %s LIMIT $%d OFFSET $%d", selection, order, len(f.args)-1, len(f.args))
-}
