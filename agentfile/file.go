@@ -60,6 +60,15 @@ type file struct {
 	Servers serverList `yaml:"mcpServers"`
 	Skills  toolList   `yaml:"skills"`
 
+	Agents   toolList `yaml:"agents"`
+	Handoffs toolList `yaml:"handoffs"`
+	Verifier string   `yaml:"verifier"`
+	Policy   string   `yaml:"policy"`
+	Flow     string   `yaml:"flow"`
+	Sources  Sources  `yaml:"sources"`
+	// Autonomous holds the agent to a to-do list, and lets it ask no question.
+	Autonomous bool `yaml:"autonomous"`
+
 	instructions string
 }
 

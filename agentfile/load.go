@@ -37,6 +37,9 @@ type Options struct {
 	MaxSteps *int
 	// Bare switches off the runtime's helps: prefetch, require and fallback.
 	Bare bool
+	// Sources override the file's, and Report is for an agent with "flow: research".
+	Sources Sources
+	Report  Report
 
 	// Store keeps the journals, and the local tickets if it is a SQL store.
 	Store warrant.Store
@@ -45,6 +48,8 @@ type Options struct {
 	// Progress is told how indexing goes, and Notice of a choice made for the user.
 	Progress func(stage string, done, total int)
 	Notice   func(string)
+
+	recorded string // the model of a run that is being resumed
 }
 
 // An Agent is a loaded agent. Close it after use.
@@ -76,6 +81,9 @@ type loader struct {
 	path    string // of the file, for errors
 	opts    Options
 	secrets []string // values taken from the environment
+
+	parent *loader // the agent that named this one
+	team   *shared
 }
 
 // Load builds the agent that name stands for: a built-in's name, a folder or a file.
@@ -84,15 +92,25 @@ func Load(ctx context.Context, name string, opts Options) (*Agent, error) {
 	if err := l.read(name); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{l.openDocs, l.addTools, l.addSkills, l.addServers, l.openModel, l.addChecks, l.addHelps} {
+	l.team = &shared{root: l, members: map[string]*loader{l.path: l}, searches: map[string]*warrant.Tool{}}
+	if err := l.assemble(ctx); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l.Agent, nil
+}
+
+func (l *loader) assemble(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{
+		l.openDocs, l.addTools, l.addSkills, l.addServers, l.openModel, l.addMembers, l.addChecks, l.addList, l.addHelps, l.addVerifier, l.addFlow,
+	} {
 		if err := step(ctx); err != nil {
-			return nil, errors.Join(err, l.Close())
+			return err
 		}
 	}
 	if err := l.Err(); err != nil {
-		return nil, errors.Join(l.fault(0, err), l.Close())
+		return l.fault(0, err)
 	}
-	return l.Agent, nil
+	return nil
 }
 
 // OpenDocs opens an agent's documents alone, with no model and no tools.
@@ -116,7 +134,12 @@ func Reopen(ctx context.Context, run *warrant.Run, opts Options) (*Agent, error)
 	if origin["agent"] == "" {
 		return nil, fmt.Errorf("run %s was started by a Go program, which must resume it", run.ID)
 	}
-	opts.Model, opts.Embed = cmp.Or(opts.Model, origin["model"]), cmp.Or(opts.Embed, origin["embed"])
+	opts.Model, opts.recorded = cmp.Or(opts.Model, origin["team_model"]), origin["model"]
+	opts.Embed = cmp.Or(opts.Embed, origin["embed"])
+	err := errors.Join(json.Unmarshal([]byte(cmp.Or(origin["sources"], "{}")), &opts.Sources), json.Unmarshal([]byte(cmp.Or(origin["report"], "{}")), &opts.Report))
+	if err != nil {
+		return nil, err
+	}
 	opts.Docs, opts.Bare = origin["docs"], origin["bare"] != ""
 	if steps, err := strconv.Atoi(origin["steps"]); err == nil && opts.MaxSteps == nil {
 		opts.MaxSteps = &steps
@@ -192,7 +215,11 @@ func (l *loader) resolve(path string) string {
 }
 
 func (l *loader) openDocs(ctx context.Context) (err error) {
-	if l.opts.Docs == "" && l.file.Docs == "" {
+	if l.parent != nil && l.sharesDocs() {
+		l.Index = l.parent.Index
+		return nil
+	}
+	if l.opts.Docs == "" && l.file.Docs == "" || l.parent != nil && l.file.Docs == "" {
 		return nil
 	}
 	opts := knowledge.Options{CacheDir: l.opts.CacheDir, Progress: l.opts.Progress}
@@ -222,7 +249,10 @@ func (l *loader) openDocs(ctx context.Context) (err error) {
 }
 
 func (l *loader) openModel(ctx context.Context) (err error) {
-	name := cmp.Or(l.opts.Model, l.file.Model)
+	name := cmp.Or(l.opts.Model, l.opts.recorded, l.file.Model)
+	if name == "" && l.parent != nil {
+		name = l.parent.Origin["model"]
+	}
 	if name == "" {
 		found := false
 		notice := "Using %s, found in Ollama."
@@ -235,8 +265,7 @@ func (l *loader) openModel(ctx context.Context) (err error) {
 	}
 	l.Origin["model"] = name
 	if name == rules.Name {
-		l.Model = rules.Model{Tools: l.Tools}
-		return nil
+		return nil // addHelps sets it, once the agent has all its tools
 	}
 	f := l.file
 	opts := model.Options{Temperature: f.Temperature, MaxTokens: f.MaxTokens, Thinking: f.Thinking, Fallback: f.FallbackModel}
@@ -251,6 +280,9 @@ func (l *loader) openModel(ctx context.Context) (err error) {
 }
 
 func (l *loader) addHelps(context.Context) error {
+	if l.Origin["model"] == rules.Name {
+		l.Model = rules.Model{Tools: l.Tools}
+	}
 	if !slices.Contains([]string{"", "none", rules.Name}, l.file.Fallback) {
 		return l.fault(0, errors.New("fallback is rules or none; to name a second model, use fallbackModel"))
 	}

@@ -18,6 +18,7 @@ import (
 	"example.com/warrant/tools/calculator"
 	"example.com/warrant/tools/httptool"
 	"example.com/warrant/tools/status"
+	"example.com/warrant/tools/todo"
 )
 
 const statusTool = "check_service_status"
@@ -25,11 +26,17 @@ const statusTool = "check_service_status"
 // builtIns are the tools that a file can name. One name may stand for a set.
 func (l *loader) builtIns() map[string]func() ([]*warrant.Tool, error) {
 	return map[string]func() ([]*warrant.Tool, error){
-		"search_guides": func() ([]*warrant.Tool, error) { return l.guideTool("search_guides") },
-		"read_guide":    func() ([]*warrant.Tool, error) { return l.guideTool("read_guide") },
-		statusTool:      l.statusTool,
-		"draft_ticket":  l.ticketTool,
-		"calculate":     func() ([]*warrant.Tool, error) { return []*warrant.Tool{calculator.Tool()}, nil },
+		"search_guides":    func() ([]*warrant.Tool, error) { return l.guideTool("search_guides") },
+		"read_guide":       func() ([]*warrant.Tool, error) { return l.guideTool("read_guide") },
+		statusTool:         l.statusTool,
+		"draft_ticket":     l.ticketTool,
+		"todo":             func() ([]*warrant.Tool, error) { return todo.Tools(), nil },
+		"survey_documents": l.surveyTool,
+		"search_arxiv":     l.webTool("search_arxiv"),
+		"search_wikipedia": l.webTool("search_wikipedia"),
+		"search_web":       l.webTool("search_web"),
+		"read_page":        l.webTool("read_page"),
+		"calculate":        func() ([]*warrant.Tool, error) { return []*warrant.Tool{calculator.Tool()}, nil },
 	}
 }
 
@@ -42,7 +49,8 @@ func (l *loader) dropped(tool string) bool {
 func (l *loader) addTools(context.Context) error {
 	entries := l.file.Tools
 	// Documents are of no use without a way to reach them.
-	if l.Index != nil && !slices.ContainsFunc(entries, func(e toolEntry) bool { return e.Name == "search_guides" || e.Name == "read_guide" }) {
+	lent := l.file.Docs == "" && len(l.file.Agents)+len(l.file.Handoffs) > 0 || l.file.Flow != "" // --docs is then for its members
+	if l.Index != nil && !lent && !slices.ContainsFunc(entries, toolEntry.readsDocs) {
 		entries = append(entries, toolEntry{Name: "search_guides"}, toolEntry{Name: "read_guide"})
 	}
 	for _, entry := range entries {
@@ -78,6 +86,10 @@ func (l *loader) build(entry toolEntry) ([]*warrant.Tool, error) {
 		return build()
 	}
 	return nil, fmt.Errorf("unknown tool %q; the nearest is %q", entry.Name, nearest(entry.Name, slices.Sorted(maps.Keys(builtIns))))
+}
+
+func (e toolEntry) readsDocs() bool {
+	return slices.Contains([]string{"search_guides", "read_guide", "survey_documents"}, strings.ToLower(e.Name))
 }
 
 func (l *loader) guideTool(name string) ([]*warrant.Tool, error) {

@@ -5,10 +5,9 @@ package agents
 import (
 	"embed"
 	"io/fs"
-	"slices"
 )
 
-//go:embed helpdesk calculator
+//go:embed helpdesk calculator research todo verifier
 var folders embed.FS
 
 // Names lists the built-in agents.
@@ -21,9 +20,10 @@ func Names() []string {
 	return names
 }
 
-// Folder returns a built-in agent's files, if there is one of that name.
+// Folder returns a built-in agent's files, if there is one of that name. A
+// member of a team has a name such as "research/writer".
 func Folder(name string) (fs.FS, bool) {
-	if !slices.Contains(Names(), name) {
+	if _, err := fs.Stat(folders, name+"/agent.md"); err != nil {
 		return nil, false
 	}
 	folder, err := fs.Sub(folders, name)

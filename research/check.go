@@ -42,14 +42,7 @@ func (s shelf) vet(topic, body string) (kept string, problems []string, lost int
 	if inner, ok := strings.CutPrefix(body, "```markdown\n"); ok {
 		body = strings.TrimSuffix(inner, "```")
 	}
-	known := map[string]bool{}
-	for _, ref := range s {
-		for _, passage := range ref.passages {
-			for _, link := range append(address().FindAllString(passage.Text, -1), passage.URL) {
-				known[bare(link)] = link != ""
-			}
-		}
-	}
+	known := s.addresses()
 	var passed []string
 	inReferences := false
 	for _, block := range blocks(body) {
@@ -71,6 +64,19 @@ func (s shelf) vet(topic, body string) (kept string, problems []string, lost int
 		}
 	}
 	return strings.Join(passed, "\n\n"), problems, lost
+}
+
+// addresses are the links that tools returned.
+func (s shelf) addresses() map[string]bool {
+	known := map[string]bool{}
+	for _, ref := range s {
+		for _, passage := range ref.passages {
+			for _, link := range append(address().FindAllString(passage.Text, -1), passage.URL) {
+				known[bare(link)] = link != ""
+			}
+		}
+	}
+	return known
 }
 
 // problem holds a paragraph against the sources that it cites, or against all if it cites none.

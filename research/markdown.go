@@ -94,6 +94,8 @@ func links(body string) (addresses []string, embeds bool) {
 	return addresses, embeds
 }
 
+func withoutAddresses(text string) string { return address().ReplaceAllString(text, "") }
+
 // bare takes a sentence's marks off the end of an address.
 func bare(address string) string { return strings.TrimRight(address, ".,;:!?)'*_/”") }
 

@@ -10,8 +10,8 @@ import (
 	"example.com/warrant/team"
 )
 
-// StandardPlan is the plan for a topic when nobody gives another.
-func StandardPlan(topic string) team.Plan {
+// standardPlan is the plan for a topic when nobody gives another.
+func standardPlan(topic string) team.Plan {
 	return team.Plan{
 		{Role: Researcher, ChosenBy: "rule", Task: "Find sources on " + topic},
 		{Role: Writer, ChosenBy: "rule", Task: "Write a draft from the findings."},
@@ -19,8 +19,8 @@ func StandardPlan(topic string) team.Plan {
 	}
 }
 
-// Guess picks a step's role by the first word in it that names a kind of work.
-func Guess(step team.Step) string {
+// guess picks a step's role by the first word in it that names a kind of work.
+func guess(step team.Step) string {
 	verbs := map[string]string{
 		Researcher: "research search find gather collect look read identify investigate survey retrieve",
 		Writer:     "write draft compose summarise summarize synthesise synthesize outline produce generate prepare",
@@ -39,7 +39,7 @@ func Guess(step team.Step) string {
 	return Researcher
 }
 
-// validate says what is wrong with a planner's plan. A step with no role yet is judged by [Guess].
+// validate says what is wrong with a planner's plan. A step with no role yet is judged by guess.
 func validate(plan team.Plan) error {
 	var roles []string
 	for i, step := range plan {
@@ -47,8 +47,8 @@ func validate(plan team.Plan) error {
 			return fmt.Errorf("step %d, %q, does not say what to do", i+1, step.Task)
 		}
 		_, next, chained := strings.Cut(strings.ToLower(step.Task), " then ")
-		role := cmp.Or(step.Role, Guess(step))
-		if chained && role == Researcher && Guess(team.Step{Task: next}) != Researcher {
+		role := cmp.Or(step.Role, guess(step))
+		if chained && role == Researcher && guess(team.Step{Task: next}) != Researcher {
 			return fmt.Errorf("step %d is work for two roles, and must be two steps", i+1)
 		}
 		roles = append(roles, role)
@@ -62,7 +62,7 @@ func validate(plan team.Plan) error {
 // complete adds what a routed plan lacks: research first, writing before any
 // editing, and editing last. Past most steps, neighbours of one role are merged.
 func complete(plan team.Plan, topic string, most int) team.Plan {
-	standard := StandardPlan(topic)
+	standard := standardPlan(topic)
 	is := func(role string) func(team.Step) bool { return func(s team.Step) bool { return s.Role == role } }
 	if len(plan) == 0 || plan[0].Role != Researcher {
 		plan = slices.Insert(plan, 0, standard[0])

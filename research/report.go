@@ -18,6 +18,8 @@ func (j *job) report() warrant.Outcome {
 	for i, work := range j.done {
 		j.noteTroubles(s, i+1, work)
 		switch {
+		case j.Role == Researcher && hasText(work):
+			body = s.cite(j.topic, work.Run.Outcome)
 		case work.Role == Researcher:
 		case work.Run.Status == warrant.Answered:
 			if body = work.Run.Answer; work.Role == Writer {
@@ -29,11 +31,12 @@ func (j *job) report() warrant.Outcome {
 			j.digest, outcome.Status = "the "+work.Role+" could not finish", work.Run.Status
 		}
 	}
+	digested := body == ""
 	if body != "" && j.digest != "" {
 		notice = "**This is an unedited draft:** " + j.digest + "."
-	} else if body == "" {
+	} else if digested {
 		body = s.digest()
-		notice = "**This is a digest of quoted findings, not a written report:** " + j.digest + "."
+		notice = "**This is a digest of quoted findings, not a written report:** " + cmp.Or(j.digest, "the researcher gave no notes that passed the checks") + "."
 	}
 	if body == "" {
 		outcome.Status, notice = j.emptyHanded()
@@ -54,12 +57,27 @@ func (j *job) report() warrant.Outcome {
 		return marks
 	}
 	parts := []string{replaceCitations(title, renumber), notice, strings.TrimSpace(replaceCitations(body, renumber))}
-	parts = append(parts, cited.references(), j.limitations(cited), j.steps(), s.trail(draft, cited, j.digest != "" && draft == ""))
+	parts = append(parts, cited.references(), j.limitations(cited), j.steps(), s.trail(draft, cited, digested))
 	outcome.Answer = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 	for _, ref := range cited {
 		outcome.Sources = append(outcome.Sources, warrant.Source{ID: ref.ID, Title: ref.Title, Kind: ref.Kind, URL: ref.URL})
 	}
 	return outcome
+}
+
+// cite turns a researcher's notes into a body, without any paragraph that fails the checks.
+func (s shelf) cite(topic string, notes warrant.Outcome) string {
+	var marks string
+	for _, source := range notes.Sources {
+		if at := s.index(source.ID); at >= 0 && !strings.Contains(marks, fmt.Sprintf("[%d]", at+1)) {
+			marks += fmt.Sprintf("[%d]", at+1)
+		}
+	}
+	kept, _, _ := s.vet(topic, replaceCitations(notes.Answer, func([]int) string { return "" }))
+	if kept == "" || marks == "" {
+		return ""
+	}
+	return kept + "\n\nFrom " + marks + "."
 }
 
 // emptyHanded keeps "there is nothing" apart from "nobody could look".
@@ -89,8 +107,6 @@ func (j *job) noteTroubles(s shelf, number int, work team.Work) {
 	switch run := work.Run; {
 	case run.Status != warrant.Answered && !refused(run):
 		j.notes = append(j.notes, fmt.Sprintf("%s ended as %s: %s", lead, run.Status, literal(run.Answer)))
-	case slices.ContainsFunc(run.Events, func(e warrant.Event) bool { return e.Kind == warrant.EventFellBack }):
-		j.notes = append(j.notes, lead+": the model's notes did not pass the checks, so fixed rules did the searching.")
 	case run.Status == warrant.Answered && work.Role != Researcher:
 		var written string
 		for _, e := range run.Events {
@@ -121,7 +137,7 @@ func (j *job) limitations(cited shelf) string {
 	for _, note := range j.notes {
 		list += "\n- " + note
 	}
-	if partly := slices.DeleteFunc(slices.Clone(cited), func(r *reference) bool { return r.Kind == "full text" }); len(partly) > 0 {
+	if partly := slices.DeleteFunc(slices.Clone(cited), func(r *reference) bool { return r.Kind == fullText }); len(partly) > 0 {
 		list += fmt.Sprintf("\n- References that were read only in part: %d of %d.", len(partly), len(cited))
 	}
 	return section("Limitations", list)
@@ -156,7 +172,7 @@ func (s shelf) trail(draft string, cited shelf, digest bool) string {
 		case n >= 0:
 			final = fmt.Sprintf("[%d]", n+1)
 		case digest:
-			lost = "in the digest"
+			lost = "not quoted"
 		case drafted == "yes":
 			lost = "in editing"
 		case ref.noted:

@@ -13,9 +13,11 @@ package research
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/warrant"
 	"example.com/warrant/team"
@@ -30,20 +32,31 @@ const (
 
 const minSteps = 3
 
+// A brief starts with these.
+const (
+	topicLabel = "Topic: "
+	stepLabel  = "Your step: "
+)
+
 // A Team is the agents and the settings for reports. Use [Team.Flow] as an
 // agent's Flow: its question is the topic, and its answer the report in Markdown.
+// If Planner's model is named "rules", code does all the work.
 type Team struct {
 	Planner, Router, Researcher, Writer, Editor *warrant.Agent
-	// Rules is a policy in code that searches with the researcher's tools. It
-	// works when the models cannot, and does all the work if Planner's Model is Rules.
-	Rules warrant.Model
+	Settings
+}
 
+// Settings are what a user chooses for one report.
+type Settings struct {
 	// Plan, if set, is used in place of the planner's. See [team.Crew.ParsePlan].
-	Plan string
+	Plan string `json:"plan,omitempty"`
 	// MaxSteps bounds the planner's plan. The default is 4, and the least 3.
-	MaxSteps int
+	MaxSteps int `json:"max_steps,omitempty"`
 	// PlanOnly makes the plan the answer.
-	PlanOnly bool
+	PlanOnly bool `json:"plan_only,omitempty"`
+	// Role, if set, works alone. The writer and the editor then work on Input.
+	Role  string `json:"role,omitempty"`
+	Input string `json:"input,omitempty"`
 }
 
 // A job is one pass of the flow. All that it holds comes from the journal.
@@ -51,6 +64,7 @@ type job struct {
 	Team
 	crew  *team.Crew
 	topic string
+	today string
 	done  []team.Work
 	// digest, if set, says why no model writes the report.
 	digest string
@@ -60,10 +74,18 @@ type job struct {
 
 // Err reports what is wrong with the settings, if anything.
 func (t Team) Err() error {
-	if t.MaxSteps != 0 && (t.MaxSteps < minSteps || t.MaxSteps > team.MaxPlanSteps) {
+	switch rewrites := t.Role == Writer || t.Role == Editor; {
+	case t.MaxSteps != 0 && (t.MaxSteps < minSteps || t.MaxSteps > team.MaxPlanSteps):
 		return fmt.Errorf("a plan has %d to %d steps, so its bound cannot be %d", minSteps, team.MaxPlanSteps, t.MaxSteps)
-	}
-	if t.Plan == "" {
+	case t.Role != "" && t.Role != Researcher && !rewrites:
+		return fmt.Errorf("there is no role %q: the roles are researcher, writer and editor", t.Role)
+	case t.Role != "" && (t.Plan != "" || t.PlanOnly):
+		return errors.New("a role that works alone has no plan")
+	case rewrites && strings.TrimSpace(t.Input) == "":
+		return fmt.Errorf("to work alone, the %s needs a text as its input", t.Role)
+	case !rewrites && t.Input != "":
+		return errors.New("only the writer or the editor, working alone, takes an input")
+	case t.Plan == "":
 		return nil
 	}
 	_, err := t.job("").crew.ParsePlan(t.Plan)
@@ -77,7 +99,7 @@ func (t Team) job(topic string) *job {
 	}
 	j := &job{Team: t, topic: topic}
 	j.crew = &team.Crew{
-		Planner: t.Planner, Router: t.Router, MinSteps: minSteps, MaxSteps: cmp.Or(t.MaxSteps, 4), Validate: validate, Guess: Guess,
+		Planner: t.Planner, Router: t.Router, MinSteps: minSteps, MaxSteps: cmp.Or(t.MaxSteps, 4), Validate: validate, Guess: guess,
 		Roles: []team.Role{
 			{Agent: named(*t.Researcher, Researcher), Parallel: true, Brief: j.briefResearcher},
 			{Agent: named(*t.Writer, Writer), Brief: j.briefAuthor},
@@ -90,6 +112,9 @@ func (t Team) job(topic string) *job {
 // Flow makes a report on the topic.
 func (t Team) Flow(ctx context.Context, topic string) (warrant.Outcome, error) {
 	j := t.job(strings.Join(strings.Fields(topic), " "))
+	if t.Role == Writer || t.Role == Editor {
+		return j.rewrite(ctx)
+	}
 	plan, halt, err := j.plan(ctx)
 	switch {
 	case err != nil:
@@ -99,7 +124,15 @@ func (t Team) Flow(ctx context.Context, topic string) (warrant.Outcome, error) {
 	case t.PlanOnly:
 		return warrant.Outcome{Status: warrant.Answered, Answer: strings.TrimSpace(j.planNotice() + plan.String())}, nil
 	}
-	j.window = t.Writer.Model.Window(ctx)
+	// Recorded, so that a report that is resumed tomorrow asks the same questions.
+	if j.today, err = warrant.Record(ctx, "today", func(context.Context) (string, error) { return time.Now().Format(time.DateOnly), nil }); err != nil {
+		return warrant.Outcome{}, err
+	}
+	if j.digest == "" {
+		if j.window, err = warrant.Record(ctx, "window", func(ctx context.Context) (int, error) { return t.Writer.Model.Window(ctx), nil }); err != nil {
+			return warrant.Outcome{}, err
+		}
+	}
 	for len(plan) > 0 {
 		if plan[0].Role != Researcher && (j.digest != "" || len(j.shelf()) == 0) {
 			plan = plan[1:]
@@ -124,16 +157,18 @@ func (t Team) Flow(ctx context.Context, topic string) (warrant.Outcome, error) {
 
 // plan gives the steps with their roles, or the outcome of a planner that could not work.
 func (j *job) plan(ctx context.Context) (plan team.Plan, halt *warrant.Outcome, err error) {
-	if j.Planner.Model.Name() == j.Rules.Name() {
+	if j.Planner.Model.Name() == (policy{}).Name() {
 		j.doWithoutModels("no model was used")
 	}
 	most := team.MaxPlanSteps
 	switch {
+	case j.Role == Researcher:
+		return standardPlan(j.topic)[:1], nil, nil
 	case j.Plan != "":
 		plan, err = j.crew.ParsePlan(j.Plan)
 	case j.digest == "":
 		var planner *warrant.Run
-		if plan, planner, err = j.crew.Plan(ctx, "plan", "Topic: "+j.topic); err == nil && plan == nil {
+		if plan, planner, err = j.crew.Plan(ctx, "plan", topicLabel+j.topic); err == nil && plan == nil {
 			if !refused(planner) {
 				return nil, &planner.Outcome, nil
 			}
@@ -149,7 +184,14 @@ func (j *job) plan(ctx context.Context) (plan team.Plan, halt *warrant.Outcome, 
 }
 
 func (j *job) doWithoutModels(why string) {
-	j.digest, j.crew.Router, j.crew.Roles[0].Agent.Model = why, nil, j.Rules
+	j.digest, j.crew.Router = why, nil
+	j.searchByRules()
+}
+
+// searchByRules gives all further research to the policy, which writes nothing that needs a check.
+func (j *job) searchByRules() {
+	researcher := j.crew.Roles[0].Agent
+	researcher.Model, researcher.Checks, researcher.Require = policy{}, nil, nil
 }
 
 func (j *job) planNotice() string {
@@ -163,12 +205,11 @@ func (j *job) planNotice() string {
 // code makes one. Otherwise the planner is asked, once, for other searches.
 func (j *job) tryAgain(ctx context.Context) (err error) {
 	tried := j.searches()
-	if len(tried) == 0 {
-		researcher := j.crew.Roles[0].Agent
-		model := researcher.Model
-		researcher.Model = j.Rules
-		j.done, err = j.crew.Next(ctx, j.topic, complete(nil, j.topic, minSteps)[:1], j.done)
-		researcher.Model, tried = model, j.searches()
+	if len(tried) == 0 && j.digest == "" {
+		j.searchByRules()
+		j.notes = append(j.notes, "The researcher made no search, so fixed rules did the searching.")
+		j.done, err = j.crew.Next(ctx, j.topic, standardPlan(j.topic)[:1], j.done)
+		tried = j.searches()
 	}
 	if err != nil || j.digest != "" || len(j.shelf()) > 0 {
 		return err

@@ -15,13 +15,19 @@ import (
 type reference struct {
 	warrant.Source // Text joins the passages, and Kind is the deepest reading
 	passages       []warrant.Source
-	step           int  // the first that retrieved it, from 1
-	noted          bool // a researcher's notes cite it
-	words          [][]string
+	step           int        // the first that retrieved it, from 1
+	noted          bool       // a researcher's notes cite it
+	interests      []interest // the topic, and each step that found it
 }
 
-// depths are how much of a source was read, least first.
-var depths = []string{"snippet", "abstract", "excerpt", "full text"}
+// How much of a source was read.
+const (
+	snippet  = "snippet"
+	abstract = "abstract"
+	fullText = "full text"
+)
+
+var depths = []string{snippet, abstract, fullText}
 
 // A shelf is the sources in the order that they were found. The writer cites
 // each by its place, from 1, which later research does not change.
@@ -35,18 +41,23 @@ func (j *job) shelf() (s shelf) {
 		for _, source := range retrieved(work.Run) {
 			at := s.index(source.ID)
 			if at < 0 {
-				at, s = len(s), append(s, &reference{Source: source, step: i + 1, words: [][]string{keywords.Of(j.topic)}})
+				at, s = len(s), append(s, &reference{Source: source, step: i + 1, interests: []interest{keywords.Stems(withoutAddresses(j.topic))}})
 				s[at].Text = ""
 			}
 			ref := s[at]
 			if slices.Index(depths, source.Kind) > slices.Index(depths, ref.Kind) {
-				ref.Kind = source.Kind
+				ref.Kind, ref.Heading = source.Kind, ""
 			}
 			if !strings.Contains(ref.Text, source.Text) {
+				if strings.Contains(source.Text, ref.Text) {
+					ref.Text = ""
+				}
 				ref.Text, ref.passages = strings.TrimSpace(ref.Text+"\n\n"+source.Text), append(ref.passages, source)
 			}
 			ref.noted = ref.noted || slices.ContainsFunc(work.Run.Sources, func(c warrant.Source) bool { return c.ID == source.ID })
-			ref.words = append(ref.words, keywords.Of(work.Task))
+			if asked := keywords.Stems(withoutAddresses(work.Task)); len(asked) > 1 && !slices.Equal(asked, ref.interests[len(ref.interests)-1]) {
+				ref.interests = append(ref.interests, asked)
+			}
 		}
 	}
 	return s
@@ -59,18 +70,18 @@ func retrieved(run *warrant.Run) []warrant.Source {
 		if slices.Contains(depths, source.Kind) {
 			continue
 		}
-		sources[i].Kind = "snippet"
+		sources[i].Kind = snippet
 		for _, step := range run.Steps {
-			if step.Name == "read_guide" && slices.Contains(step.Result.Sources, source) {
-				sources[i].Kind = "full text"
-				if strings.Contains(step.Result.Text, "The guide goes on") || strings.Contains(string(step.Arguments), `"page"`) {
-					sources[i].Kind = "excerpt"
-				}
+			paged := strings.Contains(step.Result.Text, "The guide goes on") || laterPage().Match(step.Arguments)
+			if step.Name == "read_guide" && !paged && slices.Contains(step.Result.Sources, source) {
+				sources[i].Kind = fullText
 			}
 		}
 	}
 	return sources
 }
+
+var laterPage = pattern(`"page":([2-9]|\d\d)`)
 
 func (s shelf) index(id string) int {
 	return slices.IndexFunc(s, func(r *reference) bool { return r.ID == id })
@@ -80,13 +91,18 @@ func (j *job) briefResearcher(agent *warrant.Agent, topic string, step team.Step
 	if strings.Contains(j.Plan, "://") { // the page reader opens what the instructions name
 		agent.Instructions += "\n\nThe user's own plan, of which you have one step:\n" + j.Plan
 	}
-	brief := fmt.Sprintf("Topic: %s\nYour step: %s", topic, step.Task)
+	brief := fmt.Sprintf("%s%s\n%s%s\n\nToday is %s.", topicLabel, topic, stepLabel, step.Task, j.today)
 	for i, work := range before {
-		if work.Run.Status == warrant.Answered {
+		if hasText(work) {
 			brief += fmt.Sprintf("\n\nStep %d, by the %s, gave:\n%.1500s", i+1, work.Role, work.Run.Answer)
 		}
 	}
 	return brief
+}
+
+// hasText reports whether a model answered the step. The policy only retrieves.
+func hasText(work team.Work) bool {
+	return work.Run.Status == warrant.Answered && work.Run.Setup.Model != (policy{}).Name()
 }
 
 // briefAuthor gives a writer or editor the evidence, the notes and the latest
@@ -101,7 +117,7 @@ func (j *job) briefAuthor(agent *warrant.Agent, topic string, step team.Step, be
 	var draft string
 	for _, work := range before {
 		switch {
-		case work.Run.Status != warrant.Answered:
+		case !hasText(work):
 		case work.Role == Researcher:
 			notes = append(notes, work)
 		default:
@@ -132,7 +148,7 @@ func (j *job) briefAuthor(agent *warrant.Agent, topic string, step team.Step, be
 func (r *reference) excerpt(size int) string {
 	text := r.Text
 	if len(text) > size {
-		text = cmp.Or(strings.Join(r.closest(size, len(text)), " … "), fmt.Sprintf("%.*s", size, text))
+		text = cmp.Or(r.interests[0].gist(text, size), fmt.Sprintf("%.*s", size, text))
 	}
 	return replaceCitations(text, func([]int) string { return "" })
 }

@@ -25,6 +25,9 @@ const (
 	HandoffPrefix = "hand_to_"
 )
 
+// NoAnswer stands before the question in the result of a [Tool] whose agent needs to know more.
+const NoAnswer = " agent has no answer, and asks: "
+
 // Tool makes a tool that puts a question to agent and returns its answer. The
 // caller goes on, and may cite what agent retrieved. The tool is a read, since
 // each write of agent waits for its own approval.
@@ -42,7 +45,7 @@ func Tool(agent *warrant.Agent) *warrant.Tool {
 		case err != nil:
 			return "", err
 		case child.Status == warrant.NeedsInfo:
-			return fmt.Sprintf("The %s agent has no answer, and asks: %s", agent.Name, child.Answer), nil
+			return "The " + agent.Name + NoAnswer + child.Answer, nil
 		case child.Status != warrant.Answered:
 			return "", fmt.Errorf("the %s agent ended as %s: %s", agent.Name, child.Status, child.Answer)
 		}

@@ -1,6 +1,7 @@
 // Package rules is a model made of code. It goes by the tools that an agent
 // offers: it searches and quotes, checks a service that the question names,
-// drafts a ticket when asked for one, and calculates. It writes no advice of
+// drafts a ticket when asked for one, calculates, picks a specialist, and holds
+// a proposal against the escalation policy. It writes no advice of
 // its own, so it serves where no model is installed, and as the fallback for a
 // model whose answers fail the checks.
 package rules
@@ -14,6 +15,7 @@ import (
 
 	"example.com/warrant"
 	"example.com/warrant/tools/calculator"
+	"example.com/warrant/tools/todo"
 )
 
 // Name is the model name of the policy.
@@ -38,13 +40,13 @@ func (m Model) Generate(_ context.Context, req *warrant.Request) (*warrant.Reply
 	}
 	t := turn{req.Run, m.Tools}
 	// Each policy returns nil when its tools are missing or the question is not for it.
-	for _, policy := range []func() *warrant.Reply{t.ticket, t.calculate, t.helpDesk} {
+	for _, policy := range []func() *warrant.Reply{t.verify, t.triage, t.ticket, t.todo, t.calculate, t.helpDesk} {
 		if reply := policy(); reply != nil {
 			reply.Usage.Cost = new(0.0)
 			return reply, nil
 		}
 	}
-	return nil, errors.New("the rules policy knows none of this agent's tools. Name a model, such as --model ollama:qwen3:4b")
+	return nil, errors.New("the rules policy cannot do this with the agent's tools. Name a model, such as --model ollama:qwen3:4b")
 }
 
 // A turn is what a policy decides from.
@@ -88,7 +90,7 @@ func answering(text string, sources ...string) *warrant.Reply {
 }
 
 func (t turn) calculate() *warrant.Reply {
-	if t.tool("calculate") == nil {
+	if t.tool("calculate") == nil || t.tool(todo.AddTool) != nil && t.tool(searchTool) == nil {
 		return nil
 	}
 	expression, ok := calculator.Find(t.Question)

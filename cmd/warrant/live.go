@@ -13,6 +13,8 @@ type liveView struct {
 	*app
 	streamed string // text of the current reply that is already on the screen
 	stepped  bool
+	watched  bool // the run did work in this process
+	list     liveList
 }
 
 func (v *liveView) show(e warrant.Event) {
@@ -24,6 +26,10 @@ func (v *liveView) show(e warrant.Event) {
 		}
 		return
 	}
+	v.watched, v.list.log = true, v.log
+	e = v.list.take(e)
+	v.list.erase()
+	defer v.list.draw()
 	indent := strings.Repeat("  ", strings.Count(e.Run, "."))
 	for _, line := range describe(e) {
 		if v.streamed != "" {
@@ -93,11 +99,14 @@ func gist(result warrant.Result) string {
 }
 
 func (v *liveView) result(run *warrant.Run) error {
+	if v.streamed != "" || (v.stepped || v.list.drawn > 0) && v.log.terminal {
+		v.log.line(plain, "")
+	}
+	if run.Origin["report"] != "" {
+		return v.deliver(run, v.watched)
+	}
 	if v.json {
 		return printJSON(run)
-	}
-	if v.streamed != "" || v.stepped && v.log.terminal {
-		v.log.line(plain, "")
 	}
 	if strings.TrimSpace(v.streamed) != run.Answer {
 		v.out.line(map[warrant.Status]style{warrant.Failed: red, warrant.Stopped: yellow}[run.Status], "%s", run.Answer)

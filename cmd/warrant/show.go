@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/warrant"
+	"example.com/warrant/tools/todo"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -29,10 +30,18 @@ func (a *app) showCommand() *cobra.Command {
 			a.out.line(bold, "%s  %s  %s on %s", run.ID, run.Status, run.Agent, run.Setup.Model)
 			a.out.line(plain, "%s, %s asked: %s\n", localTime(run.Events[0].Time), run.Asker, run.Question)
 			a.printTrace(run, "", sent)
+			if list := todo.Of(run.Steps); list != nil {
+				a.out.line(bold, "\nTo do")
+				for item := range strings.SplitSeq(list.String(), "\n") {
+					printItem(a.out, item)
+				}
+			}
 			if run.Answer != "" {
 				a.out.line(plain, "\n%s", run.Answer)
 			}
-			a.printSources(run.Outcome)
+			if run.Origin["report"] == "" { // a report lists its own
+				a.printSources(run.Outcome)
+			}
 			a.out.line(dim, "\nModel calls: %d. Tokens: %s. Time: %s.", run.ModelCalls, describeUsage(run.Usage), rounded(run.Elapsed))
 			return nil
 		},

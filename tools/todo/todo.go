@@ -22,6 +22,11 @@ const (
 	CloseTool = "close_todo"
 )
 
+// NoteMark stands between an item and its note.
+const NoteMark = " → "
+
+const checkName = "to-do list"
+
 // MaxItems bounds a list.
 const MaxItems = 50
 
@@ -134,16 +139,15 @@ func (item Item) String() string {
 	case item.Note == "":
 		return "[ ] " + item.Text
 	case item.Skipped:
-		return fmt.Sprintf("[-] %s (skipped: %s)", item.Text, item.Note)
+		return "[-] " + item.Text + NoteMark + "skipped: " + item.Note
 	}
-	return fmt.Sprintf("[x] %s (%s)", item.Text, item.Note)
+	return "[x] " + item.Text + NoteMark + item.Note
 }
 
 // Check refuses an answer while an item is open. If the model does not close
 // it when told, the run fails and names it. Skipped items are added to the answer.
 func Check() warrant.Check {
-	const name = "to-do list"
-	return warrant.Check{Name: name, Judge: func(_ context.Context, run *warrant.Run, draft warrant.Draft) (warrant.Verdict, error) {
+	return warrant.Check{Name: checkName, Judge: func(_ context.Context, run *warrant.Run, draft warrant.Draft) (warrant.Verdict, error) {
 		var open []string
 		for i, item := range Of(run.Steps) {
 			if item.Note == "" {
@@ -156,9 +160,7 @@ func Check() warrant.Check {
 			return warrant.Verdict{Draft: &draft}, nil
 		}
 		items := strings.Join(open, ", ")
-		if slices.ContainsFunc(run.Events, func(e warrant.Event) bool { return e.Kind == warrant.EventCheckFailed && e.Name == name }) {
-			return warrant.Verdict{}, fmt.Errorf("the model left these items open, and gave no reason: %s", items)
-		}
-		return warrant.Verdict{Problem: fmt.Sprintf("These items are still open: %s. Do each and call %s, or skip it and say why. Then answer.", items, CloseTool)}, nil
+		return sendBack(run, fmt.Sprintf("These items are still open: %s. Do each and call %s, or skip it and say why. Then answer.", items, CloseTool),
+			fmt.Errorf("the model left these items open, and gave no reason: %s", items))
 	}}
 }

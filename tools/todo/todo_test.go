@@ -25,7 +25,7 @@ func TestAnOpenItemIsSentBack(t *testing.T) {
 	if want := "Washed.\n\nNot done: Dry it (it rains)"; run.Status != warrant.Answered || run.Answer != want {
 		t.Errorf("got %+v", run.Outcome)
 	}
-	if got := todo.Of(run.Steps).String(); got != "1. [x] Wash (clean)\n2. [-] Dry it (skipped: it rains)" {
+	if got := todo.Of(run.Steps).String(); got != "1. [x] Wash → clean\n2. [-] Dry it → skipped: it rains" {
 		t.Errorf("list %q", got)
 	}
 }

@@ -65,7 +65,7 @@ func Read(o ReadOptions) *warrant.Tool {
 			Kind: "full text", URL: page.String(), Text: fmt.Sprintf("%.*s", maxTextRunes, text),
 		}
 		if len(source.Text) < len(text) {
-			source.Kind = "excerpt"
+			source.Kind = "snippet"
 		} else if strings.HasPrefix(owner.ID, "arxiv:") && owner.Kind == "abstract" {
 			source.Kind = "abstract" // a paper's own address leads only to its abstract
 		}

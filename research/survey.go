@@ -1,0 +1,60 @@
+package research
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"example.com/warrant"
+	"example.com/warrant/internal/keywords"
+	"example.com/warrant/knowledge"
+)
+
+const (
+	surveyTool      = "survey_documents"
+	surveyDocuments = 8
+	surveyBytes     = 1200 // of a long document
+	wholeBytes      = 3000
+)
+
+// Survey returns survey_documents. Where search_guides looks for the one guide
+// that answers a question, this gives what each of several documents says on a topic.
+func Survey(index *knowledge.Index) *warrant.Tool {
+	type input struct {
+		Query string `json:"query" jsonschema:"A few keywords."`
+	}
+	spec := warrant.Tool{Name: surveyTool, Description: "Search the user's documents. Gives what each of the closest says on a topic.", Read: true}
+	return warrant.NewTool(spec, func(ctx context.Context, in input) (result warrant.Result, _ error) {
+		if strings.TrimSpace(in.Query) == "" {
+			return result, errors.New("the query is empty")
+		}
+		hits, err := index.Search(ctx, in.Query, surveyDocuments)
+		if err != nil {
+			return result, err
+		}
+		topic := interest(keywords.Stems(in.Query))
+		for _, hit := range hits {
+			document, err := index.Read(ctx, hit.ID)
+			if err != nil {
+				return result, err
+			}
+			source := warrant.Source{ID: hit.ID, Title: hit.Title, Kind: fullText, Text: document.Markdown}
+			if len(source.Text) > wholeBytes {
+				p := topic.passage(hit.Title, source.Text, surveyBytes)
+				source.Kind, source.Heading, source.Text = snippet, p.heading, p.text()
+				if len(source.Text) > 2*wholeBytes { // one endless paragraph
+					source.Text = topic.gist(source.Text, surveyBytes)
+				}
+			}
+			if topic.share(source.Title+" "+source.Heading+" "+source.Text) >= relevant { // the index also gives weak hits
+				result.Sources = append(result.Sources, source)
+				result.Text += fmt.Sprintf("id: %s\ntitle: %s\n%s: %s\n\n", source.ID, source.Title, source.Kind, source.Text)
+			}
+		}
+		if result.Sources == nil {
+			result.Text = "No document is about this. Try fewer or other words."
+		}
+		return result, nil
+	})
+}
