@@ -63,6 +63,8 @@ func run() int {
 		a.researchCommand(),
 		a.serveCommand(),
 		a.tokenCommand(),
+		a.backupCommand(),
+		a.copyCommand(),
 		a.initCommand(),
 		a.doctorCommand(),
 	)
