@@ -2,6 +2,7 @@ package eval
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -77,7 +78,8 @@ type ExpectedCall struct {
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (c *ExpectedCall) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &c.Tool) == nil {
+	if name, err := scalar(data); err == nil {
+		c.Tool = name
 		return nil
 	}
 	var call struct {
@@ -85,7 +87,7 @@ func (c *ExpectedCall) UnmarshalJSON(data []byte) error {
 		Arguments  json.RawMessage
 	}
 	err := decodeStrictly(data, &call)
-	c.Tool, c.Arguments = call.Tool+call.Name, call.Arguments
+	c.Tool, c.Arguments = strings.TrimSpace(cmp.Or(call.Tool, call.Name)), call.Arguments
 	return err
 }
 
@@ -97,8 +99,6 @@ func (c ExpectedCall) MarshalJSON() ([]byte, error) {
 	type plain ExpectedCall
 	return json.Marshal(plain(c))
 }
-
-func (c ExpectedCall) String() string { return strings.TrimSpace(c.Tool + " " + string(c.Arguments)) }
 
 // A ToolResult is what a read returns during one case. The first that fits a call is used.
 type ToolResult struct {
@@ -216,7 +216,7 @@ func decodeStrictly[T any](data []byte, into *T) error {
 // scalar reads a string, or a number that was meant as one.
 func scalar(data json.RawMessage) (text string, err error) {
 	if json.Unmarshal(data, &text) == nil {
-		return text, nil
+		return strings.TrimSpace(text), nil
 	}
 	var number json.Number
 	if json.Unmarshal(data, &number) != nil {

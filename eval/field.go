@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,13 @@ type field struct {
 var fieldNames = []string{
 	"id", "question", "tags", "earlier", "tool_results", "expected_tools", "ordered", "forbidden_tools",
 	"must_include", "must_not_include", "sources", "ground_truth", "expected_status",
+}
+
+// shapes shows the fields that hold objects, for an error.
+var shapes = map[string]string{
+	"earlier":        `[{"question": "…", "answer": "…"}]`,
+	"tool_results":   `[{"tool": "…", "arguments": {…}, "result": "…"}]`,
+	"expected_tools": `["a_tool", {"tool": "another", "arguments": {…}}]`,
 }
 
 // snake reads "Ground truth" and "ground-truth" as "ground_truth".
@@ -56,6 +64,9 @@ func (r row) toCase() (c Case, err error) {
 		if err := c.set(name, f.value); err != nil {
 			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 				err = fmt.Errorf("%s cannot be a JSON %s", strings.TrimSpace("its value "+wrong.Field), wrong.Value)
+			}
+			if _, ok := errors.AsType[*json.SyntaxError](err); ok || strings.Contains(err.Error(), "unknown field") {
+				err = fmt.Errorf("%w; write it as %s", err, cmp.Or(shapes[name], `["one", "another"]`))
 			}
 			return c, fmt.Errorf("%q: %s", f.name, strings.TrimPrefix(err.Error(), "json: "))
 		}
@@ -133,8 +144,8 @@ func cellValue(name, cell string) json.RawMessage {
 	var value any = cell
 	switch word := strings.ToLower(cell); {
 	case slices.Contains([]string{"id", "question", "ground_truth", "expected_status"}, name):
-	case name == "earlier" || name == "tool_results" || cell[0] == '[' && strings.Contains(cell, `"`) || cell == "[]":
-		return json.RawMessage(cell)
+	case name == "earlier" || name == "tool_results" || cell[0] == '[' && strings.ContainsAny(cell, `"'`) || cell == "[]":
+		return json.RawMessage(cell) // a list in Python's quotes is refused, not taken for one phrase
 	case name == "ordered" && slices.Contains([]string{"true", "yes", "1", "x"}, word):
 		value = true
 	case name == "ordered" && slices.Contains([]string{"false", "no", "0"}, word):

@@ -46,7 +46,7 @@ type Summary struct {
 	Scores map[Metric]Score `json:"scores"`
 	// PassHat is pass^k for k from 1: the chance that k runs of a case all pass.
 	PassHat []float64 `json:"pass_hat_k"`
-	// Own, set if the runtime helped in any run, scores the model's own part. See [Trial.Own].
+	// Own, set if the fallback answered in any run, scores the answers again with those runs as wrong.
 	Own map[Metric]Score `json:"own,omitempty"`
 	// RuntimeCalls is the part of ToolCalls that code made. FellBack counts runs.
 	ToolCalls    int `json:"tool_calls"`
@@ -82,11 +82,10 @@ func (c *CaseResult) Passed() int { return int(c.tally(Pass, false).sum) }
 
 func (c *CaseResult) tally(metric Metric, own bool) (t tally) {
 	for i := range c.Trials {
-		scores := c.Trials[i].Scores
-		if own && c.Trials[i].Own != nil {
-			scores = c.Trials[i].Own
-		}
-		if value, ok := scores[metric]; ok {
+		if value, ok := c.Trials[i].Scores[metric]; ok {
+			if own && c.Trials[i].FellBack {
+				value = 0
+			}
 			t.sum, t.runs = t.sum+value, t.runs+1
 		}
 	}
@@ -134,8 +133,8 @@ func summarize(cases []CaseResult) Summary {
 	n := float64(max(s.Runs-s.Errors, 1))
 	s.PerQuestion = Effort{sum.ModelCalls / n, sum.InputTokens / n, sum.OutputTokens / n, sum.Seconds / n}
 	s.Failures, s.ServerErrors = failures.sorted(), serverErrors.sorted()
-	if s.RuntimeCalls+s.FellBack > 0 {
-		s.Own = estimates(cases, []Metric{Pass, Tools, Grounded, Status, WordF1}, true)
+	if s.FellBack > 0 {
+		s.Own = estimates(cases, []Metric{Pass, Grounded}, true)
 	}
 	return s
 }

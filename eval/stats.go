@@ -33,23 +33,18 @@ func estimate(cases []tally) Score {
 		s.Mean, s.Sum, s.Runs = s.Mean+c.mean(), s.Sum+c.sum, s.Runs+c.runs
 	}
 	s.Mean /= n
-	p, squares, effective := s.Mean, 0.0, n
+	// Two made-up cases, one that always fails and one that always passes, stand
+	// for the rare case that the sample missed. Without them, coverage falls to 82%.
+	p := s.Mean
+	squares := p*p + (1-p)*(1-p)
 	for _, c := range cases {
 		squares += (c.mean() - p) * (c.mean() - p)
 	}
-	if squares > 1e-12 {
-		variance, widen := squares/(n-1)/n, z95/student95(n-1)
-		effective = max(n, min(p*(1-p)/variance, float64(s.Runs))*widen*widen)
-	}
+	effective := max(n, min(p*(1-p)*n*n/squares, float64(s.Runs)))
 	k := z95 * z95 / effective
 	centre, half := (p+k/2)/(1+k), math.Sqrt(k*p*(1-p)+k*k/4)/(1+k)
 	s.Low, s.High = max(0, min(p, centre-half)), min(1, max(p, centre+half))
 	return s
-}
-
-// student95 is the 97.5th percentile of Student's t, by the Cornish-Fisher series.
-func student95(freedom float64) float64 {
-	return z95 + (2.3723+(2.8225+(2.5558+1.5895/freedom)/freedom)/freedom)/freedom
 }
 
 // passHat estimates, for each k from 1, the chance that k runs of a case all

@@ -27,9 +27,6 @@ type Trial struct {
 	Scores map[Metric]float64 `json:"scores,omitempty"`
 	// Causes say why it did not pass.
 	Causes []string `json:"causes,omitempty"`
-	// Own, set if the runtime helped, scores the model's own part: its own
-	// calls, and the answer only if it was the model's.
-	Own map[Metric]float64 `json:"own,omitempty"`
 	// FellBack says that the agent's Fallback gave the answer.
 	FellBack bool `json:"fell_back,omitempty"`
 
@@ -79,7 +76,7 @@ func (e Evaluation) try(ctx context.Context, c *Case, tools *sync.Map) (Trial, e
 	if failure := serverError.Load(); failure != nil {
 		t.Error = (*failure).Error()
 	} else {
-		t.score(c, run)
+		t.Scores, t.Causes = c.score(stepsOf(run), run.Outcome)
 		if err := t.judge(ctx, e.Judge, c, run.Setup.Tools); err != nil {
 			return Trial{}, err
 		}
@@ -132,22 +129,6 @@ func start(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:keptBytes], "") + "…"
-}
-
-func (t *Trial) score(c *Case, run *warrant.Run) {
-	steps := stepsOf(run)
-	t.Scores, t.Causes = c.score(steps, run.Outcome)
-	own := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.Runtime })
-	if t.FellBack {
-		t.Own, _ = c.score(own, warrant.Outcome{Status: warrant.Failed})
-		for _, metric := range []Metric{Pass, Grounded, Status} { // saying nothing must not pass must_not_include
-			if _, ok := t.Own[metric]; ok {
-				t.Own[metric] = 0
-			}
-		}
-	} else if len(own) < len(steps) {
-		t.Own, _ = c.score(own, run.Outcome)
-	}
 }
 
 // serve gives a call its fixed result, if the case has one.

@@ -10,6 +10,7 @@
 # $WARRANT_CI_TOOLS, starts its own servers, and stops them.
 #
 #   OLLAMA_PORT, LLAMACPP_PORT  where the servers listen (default 21434, 28080)
+#   THREADS                     for each server (default 1: on a busy machine, more is far slower)
 #   OUT                         where results go (default: a temporary folder)
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -22,6 +23,7 @@ esac
 tools=${WARRANT_CI_TOOLS:-$HOME/.cache/warrant-ci}
 work=$(mktemp -d)
 out=${OUT:-$work}
+threads=${THREADS:-1}
 pids=()
 stop() {
 	for pid in ${pids[@]+"${pids[@]}"}; do { kill "$pid" && wait "$pid"; } 2>/dev/null || true; done
@@ -60,14 +62,12 @@ download() {
 # has one that lists tools, so Ollama accepts them. Neither was trained on tools.
 import() {
 	local ollama=$tools/ollama/bin/ollama
-	if ! "$ollama" show smol-plain >/dev/null 2>&1; then
-		echo "FROM $tools/smol" >"$work/plain"
-		"$ollama" create smol-plain -f "$work/plain" >"$work/import.log" 2>&1 || { cat "$work/import.log" >&2 && exit 1; }
-	fi
+	printf 'FROM %s\nPARAMETER num_thread %s\n' "$tools/smol" "$threads" >"$work/plain"
+	"$ollama" create smol-plain -f "$work/plain" >"$work/import.log" 2>&1 || { cat "$work/import.log" >&2 && exit 1; }
 	"$ollama" create smol -f scripts/smol.Modelfile >"$work/import.log" 2>&1 || { cat "$work/import.log" >&2 && exit 1; }
 }
 
-warrant() { XDG_DATA_HOME=$work XDG_CACHE_HOME=$work "$work/warrant" "$@"; }
+warrant() { XDG_DATA_HOME=$work XDG_CACHE_HOME=$work "$work/bin/warrant" "$@"; }
 
 failed=0
 # score NAME MODEL
@@ -81,7 +81,7 @@ score() {
 	warrant compare "$out/$1-alone" "$out/$1-helped"
 }
 
-go build -o "$work/warrant" ./cmd/warrant
+go build -o "$work/bin/warrant" ./cmd/warrant
 # The built-in help desk, with its replies capped: this model can ramble until its window is full.
 warrant init "$work/desk" --from helpdesk >/dev/null 2>&1
 awk '!/^maxTokens:/ { print } NR == 1 { print "maxTokens: 160" }' agents/helpdesk/agent.md >"$work/desk/agent.md"
@@ -95,10 +95,10 @@ score smol ollama:smol
 
 if [ -z "$short" ]; then
 	score smol-plain ollama:smol-plain
-	conda_install llama llama-server 'llama.cpp=*=cpu*'
+	conda_install llama llama-server 'llama.cpp=9222=cpu*'
 	weights=$("$tools/ollama/bin/ollama" show smol --modelfile | sed -n 's/^FROM //p')
 	port=${LLAMACPP_PORT:-28080}
-	serve "http://127.0.0.1:$port/health" "$tools/llama/bin/llama-server" -m "$weights" --host 127.0.0.1 --port "$port" --jinja
+	serve "http://127.0.0.1:$port/health" "$tools/llama/bin/llama-server" -m "$weights" --host 127.0.0.1 --port "$port" --jinja -t "$threads" -np 1
 	export LLAMACPP_BASE_URL=http://127.0.0.1:$port/v1
 	score llamacpp llamacpp:smol
 	warrant compare rules "$out/smol-helped" --agent "$work/desk"

@@ -143,7 +143,7 @@ type watchedStore struct {
 }
 
 func (s *watchedStore) Append(ctx context.Context, epoch warrant.Epoch, events ...warrant.Event) error {
-	if err := s.Store.Append(ctx, epoch, events...); err != nil {
+	if err := s.Store.Append(ctx, epoch, events...); err != nil || len(events) == 0 {
 		return err
 	}
 	if last := events[len(events)-1]; last.Kind == warrant.EventEnded && last.Run == warrant.RootID(last.Run) {

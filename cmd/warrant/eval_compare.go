@@ -46,7 +46,7 @@ A side that is not a result is evaluated first.`,
 			a.out.line(bold, "Before: %s (%s)\nAfter:  %s (%s)", c.Before.Label, args[0], c.After.Label, args[1])
 			a.out.line(plain, "%s in common. Calls, tokens and time are for one question.", report.Count(c.Cases, "case"))
 			if c.LeftOut > 0 {
-				a.out.line(yellow, "Left out: %s without a score on both sides.", report.Count(c.LeftOut, "case"))
+				a.out.line(yellow, "Left out: %s that one side lacks, words differently or has no score for.", report.Count(c.LeftOut, "case"))
 			}
 			for _, table := range []report.Table{report.Changes(c), report.Moves("Got better", c.Better), report.Moves("Got worse", c.Worse)} {
 				if len(table) > 1 {

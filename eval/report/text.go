@@ -80,7 +80,7 @@ func dollars(amount *float64) string {
 func Scores(s *eval.Summary) Table {
 	table := Table{{"Score", "Result", "95% interval"}}
 	if s.Own != nil {
-		table[0] = append(table[0], "Model's own part")
+		table[0] = append(table[0], "The model's own answers")
 	}
 	for _, m := range eval.Metrics() {
 		score, ok := s.Scores[m]
@@ -103,7 +103,7 @@ func Facts(s *eval.Summary) (facts []string) {
 	if k := len(s.PassHat); k > 1 {
 		facts = append(facts, fmt.Sprintf("pass^%d is %s: the chance that %[1]d runs of a case all pass.", k, percent(s.PassHat[k-1])))
 	}
-	if s.Own != nil {
+	if s.RuntimeCalls+s.FellBack > 0 {
 		facts = append(facts, fmt.Sprintf("The runtime made %d of %s, and its fallback gave %d of %s.",
 			s.RuntimeCalls, Count(s.ToolCalls, "tool call"), s.FellBack, Count(s.Runs-s.Errors, "answer")))
 	}
