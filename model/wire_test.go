@@ -2,15 +2,12 @@ package model_test
 
 import (
 	"bytes"
-	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
@@ -19,114 +16,6 @@ import (
 	"example.com/warrant/model"
 	"github.com/tidwall/gjson"
 )
-
-// A server answers requests in memory, so tests can run on a fake clock.
-type server struct {
-	mu sync.Mutex
-	// reply answers the nth request for a reply, from 0.
-	reply func(n int, body gjson.Result) *http.Response
-	// routes answer other requests, by path.
-	routes   map[string]string
-	requests []gjson.Result
-	last     *http.Request
-	paths    []string
-}
-
-func (s *server) RoundTrip(req *http.Request) (*http.Response, error) {
-	var body []byte
-	if req.Body != nil {
-		body, _ = io.ReadAll(req.Body)
-		if !json.Valid(body) || int64(len(body)) != req.ContentLength {
-			return respond(400, "the request is not JSON: "+string(body)), nil
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.paths = append(s.paths, req.URL.Path)
-	if text, ok := s.routes[req.URL.Path]; ok {
-		return respond(200, text), nil
-	}
-	if !slices.ContainsFunc([]string{"/chat", "/completions", "/responses", "/messages"}, func(end string) bool { return strings.HasSuffix(req.URL.Path, end) }) {
-		return respond(404, "404 page not found"), nil
-	}
-	s.requests, s.last = append(s.requests, gjson.ParseBytes(body)), req
-	resp := s.reply(len(s.requests)-1, gjson.ParseBytes(body))
-	if slow, ok := resp.Body.(*slowBody); ok {
-		slow.ctx = req.Context()
-	}
-	return resp, nil
-}
-
-func respond(status int, body string, header ...string) *http.Response {
-	resp := &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body))}
-	for pair := range slices.Chunk(header, 2) {
-		resp.Header.Set(pair[0], pair[1])
-	}
-	return resp
-}
-
-// streams serves the bodies in turn, and the last one again and again.
-func streams(bodies ...string) *server {
-	return &server{reply: func(n int, _ gjson.Result) *http.Response { return respond(200, bodies[min(n, len(bodies)-1)]) }}
-}
-
-const testKey = "sk-test-0123456789"
-
-func (s *server) open(t testing.TB, name string, opts model.Options) warrant.Model {
-	t.Helper()
-	opts.Client, opts.APIKey = &http.Client{Transport: s}, testKey
-	m, err := model.Open(name, opts)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m
-}
-
-const compatible = "http://models.test/v1"
-
-var deskTools = []warrant.ToolSpec{
-	{Name: "check_service_status", Schema: []byte(`{"type":"object","properties":{"service":{"type":"string","enum":["vpn","email","wifi"]}},"required":["service"]}`)},
-	{Name: "search_guides", Schema: []byte(`{"type":"object","properties":{"query":{"type":"string"},"k":{"type":"integer"}},"required":["query"]}`)},
-	{Name: "list_services", Schema: []byte(`{"type":"object","properties":{}}`)},
-	{Name: "tag_ticket", Schema: []byte(`{"type":"object","properties":{"id":{"type":"string"},"tags":{"type":"array","items":{"type":"string"}},"urgent":{"type":"boolean"}},"required":["id","tags"]}`)},
-}
-
-func question() *warrant.Request {
-	return &warrant.Request{Instructions: "Help the user.", Tools: deskTools, Messages: []*warrant.Message{{Role: warrant.RoleUser, Text: "Please help."}}}
-}
-
-// canonical writes a call so that equal calls are equal strings.
-func canonical(name string, arguments []byte) string {
-	var value any
-	if err := json.Unmarshal(arguments, &value); err != nil {
-		return name + " " + string(arguments)
-	}
-	sorted, _ := json.Marshal(value)
-	return name + " " + string(sorted)
-}
-
-// play runs an agent with the tools, and returns the calls that really ran, sorted.
-func play(t *testing.T, m warrant.Model, specs []warrant.ToolSpec) (*warrant.Run, []string) {
-	t.Helper()
-	var mu sync.Mutex
-	var ran []string
-	agent := &warrant.Agent{Name: "check", Instructions: "Help the user.", Model: m}
-	for _, spec := range specs {
-		agent.Tools = append(agent.Tools, warrant.NewTool(warrant.Tool{Name: spec.Name, Schema: spec.Schema, Read: true},
-			func(_ context.Context, arguments json.RawMessage) (string, error) {
-				mu.Lock()
-				defer mu.Unlock()
-				ran = append(ran, canonical(spec.Name, arguments))
-				return "ok", nil
-			}))
-	}
-	run, err := agent.Ask(t.Context(), "Please help.")
-	if err != nil {
-		t.Fatal(err)
-	}
-	slices.Sort(ran)
-	return run, ran
-}
 
 // recorded gives the response that a case in wire.jsonl describes.
 func recorded(api string, reply gjson.Result) *http.Response {
@@ -193,4 +82,70 @@ func TestFaultsFromBugReports(t *testing.T) {
 			})
 		})
 	}
+}
+
+// Each fragment is what one chunk has in tool_calls.
+func TestFragmentsFindTheirCall(t *testing.T) {
+	const vpn, email = `check_service_status {"service":"vpn"}`, `check_service_status {"service":"email"}`
+	part := func(head, name, arguments string) string {
+		return fmt.Sprintf(`{%s"function":{"name":%q,"arguments":%q}}`, head, name, arguments)
+	}
+	const status, zero, one = "check_service_status", `"index":0,`, `"index":1,`
+	const a, b = `"id":"a",`, `"id":"b",`
+	const begin, endVPN, endEmail = `{"service":`, `"vpn"}`, `"email"}`
+	for name, c := range map[string]struct{ fragments, want []string }{
+		"indexes from one":        {[]string{part(one+a, status, begin), part(one, "", endVPN)}, []string{vpn}},
+		"a negative index":        {[]string{part(`"index":-1,`+a, status, begin), part(`"index":-1,`, "", endVPN)}, []string{vpn}},
+		"an index for each chunk": {[]string{part(zero+a, status, ""), part(one, "", begin), part(`"index":2,`, "", endVPN)}, []string{vpn}},
+		"no index and no id":      {[]string{part("", status, begin), part("", "", endVPN), part("", status, begin+endEmail)}, []string{email, vpn}},
+		"ids without indexes":     {[]string{part(a, status, begin), part(b, status, begin), part(a, "", endVPN), part(b, "", endEmail)}, []string{email, vpn}},
+		"one id for two":          {[]string{part(zero+a, status, begin), part(one+a, status, begin), part(zero+a, "", endVPN), part(one+a, "", endEmail)}, []string{email, vpn}},
+		"one id and one index":    {[]string{part(zero+a, status, begin+endVPN), part(zero+a, status, begin+endEmail)}, []string{email, vpn}},
+		"two in one chunk":        {[]string{part(zero+a, status, begin+endVPN) + "," + part(zero+b, status, begin+endEmail)}, []string{email, vpn}},
+		"a second with index 0":   {[]string{part(zero+a, status, begin+endVPN), part(zero+b, status, ""), part(one, "", begin+endEmail)}, []string{email, vpn}},
+		"the name comes last":     {[]string{part(zero+a, "", begin+endVPN), part(zero, status, "")}, []string{vpn}},
+		"all so far each time":    {[]string{part(zero+a, status, `{"ser`), part(zero, "", begin), part(zero, "", begin+endVPN)}, []string{vpn}},
+		"whole again at the end":  {[]string{part(zero+a, status, begin), part(zero, "", endVPN), part(zero+a, status, begin+endVPN)}, []string{vpn}},
+		"an empty object first":   {[]string{part(zero+a, status, "{}"), part(zero, "", begin), part(zero, "", endVPN)}, []string{vpn}},
+		"an empty object last":    {[]string{part(zero+a, status, begin+endVPN), part(zero, "", "{}")}, []string{vpn}},
+		"an empty one after":      {[]string{part(zero+a, status, begin+endVPN), part(one+`"id":"",`, "", "")}, []string{vpn}},
+		"nulls":                   {[]string{part(zero+a, status, begin), `{"index":0,"id":null,"type":null,"function":{"name":null,"arguments":"\"vpn\"}"}}`, `{"index":0,"function":null}`}, []string{vpn}},
+		"left open":               {[]string{part(zero+a, status, begin+`"vpn"`)}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var body strings.Builder
+			for _, fragment := range c.fragments {
+				body.WriteString(`data: {"choices":[{"delta":{"tool_calls":[` + fragment + "]}}]}\n\n")
+			}
+			s := streams(body.String()+`data: {"choices":[{"finish_reason":"tool_calls"}]}`, stream(t, "chat", "answer"))
+			run, ran := play(t, s.open(t, "openai:m", model.Options{BaseURL: compatible}), deskTools)
+			if !slices.Equal(ran, c.want) || run.Status != warrant.Answered || len(run.Steps) != max(len(c.want), 1) {
+				t.Errorf("%s after %v in %d steps, want %v", run.Status, ran, len(run.Steps), c.want)
+			}
+		})
+	}
+}
+
+// No body makes a protocol panic, or give a call that is not an object.
+func FuzzReply(f *testing.F) {
+	for i, p := range providers[:4] {
+		f.Add(uint8(i), stream(f, p.protocol, "calls"))
+	}
+	f.Fuzz(func(t *testing.T, which uint8, body string) {
+		s := streams(body)
+		m, req := s.open(t, providers[which%4].name, model.Options{BaseURL: providers[which%4].address, Retries: -1}), question()
+		reply, err := m.Generate(t.Context(), req)
+		if err != nil || reply.CutOff {
+			return
+		}
+		for _, call := range reply.Calls {
+			if !gjson.ValidBytes(call.Arguments) || call.Arguments[0] != '{' {
+				t.Errorf("the arguments are %q", call.Arguments)
+			}
+		}
+		req.Messages = append(req.Messages, &reply.Message)
+		if _, err := m.Generate(t.Context(), req); err != nil {
+			t.Errorf("the reply cannot be sent back: %v", err)
+		}
+	})
 }

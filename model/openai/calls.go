@@ -100,7 +100,7 @@ func (c *partialCall) endsAt(id, name, arguments string) bool {
 	case name != "" && name != c.name:
 		return true
 	case name != "" && id != "" && c.id != "" && id != c.id:
-		return c.whole() || len(c.arguments) == 0 && arguments == ""
+		return c.whole() || len(c.arguments) == 0 && arguments == "" || c.index == "" && len(c.arguments) > 0 && strings.HasPrefix(arguments, "{")
 	}
 	return (name != "" || c.named) && strings.HasPrefix(strings.TrimSpace(arguments), "{") && string(c.arguments) != "{}" && c.whole()
 }

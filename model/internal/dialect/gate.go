@@ -64,6 +64,7 @@ func (g *Gate) begin(text string) bool {
 			// A backtick that is yet to come would make the closer a quotation.
 			if !closed || rest == "" {
 				g.checked = max(g.checked, len(text)-len(g.Closer)-1)
+				g.checked = len(strings.TrimSuffix(text[:g.checked], "`"))
 				return false
 			}
 			g.Closer, g.from = "", len(text)-len(rest)

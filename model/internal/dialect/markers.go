@@ -58,6 +58,7 @@ var markers = []marker{
 
 	{"<｜tool▁calls▁begin｜>", opensCall, "DeepSeek"}, {"<｜tool▁calls▁end｜>", closesCall, ""},
 	{"<｜tool▁call▁begin｜>", opensCall, "DeepSeek"}, {"<｜tool▁call▁end｜>", closesCall, ""},
+	{"<|tool_calls_begin|>", opensCall, "DeepSeek"}, {"<|tool_calls_end|>", closesCall, ""},
 	{"<｜DSML｜function_calls", opensCall, "DeepSeek"}, {"</｜DSML｜function_calls>", closesCall, ""},
 	{"<｜DSML｜tool_calls", opensCall, "DeepSeek"}, {"</｜DSML｜tool_calls>", closesCall, ""},
 	{"<｜DSML｜invoke ", opensElement, "DeepSeek"},
@@ -92,10 +93,10 @@ var markers = []marker{
 const markerStarts = "<[`◁"
 
 // separators stand between a call's name and its arguments.
-var separators = []string{"[ARGS]", "<｜tool▁sep｜>", "<|tool_call_argument_begin|>", "</name>", "<arguments>"}
+var separators = []string{"[ARGS]", "<｜tool▁sep｜>", "<|tool_sep|>", "<|tool_call_argument_begin|>", "</name>", "<arguments>"}
 
 // prefixes stand before a call's name, or before a list of calls.
-var prefixes = []string{"function<｜tool▁sep｜>", "call:", "functools", "<name>"}
+var prefixes = []string{"function<｜tool▁sep｜>", "function<|tool_sep|>", "call:", "functools", "<name>"}
 
 // namespaces are put before every tool's name by some models.
 var namespaces = []string{"functions.", "default_api."}

@@ -66,6 +66,9 @@ func Mend(call *warrant.Call, tools []warrant.ToolSpec) (repairs []string) {
 
 // mendObject finds the one object that text stands for.
 func mendObject(text string, depth int) (object []byte, ok bool) {
+	if strings.HasPrefix(text, `{\"`) { // escaped once too often
+		text = `"` + text + `"`
+	}
 	p := parser{rest: skipOpeners(text)}
 	p.openFence()
 	object = []byte("{}")

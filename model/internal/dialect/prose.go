@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,9 +16,11 @@ const lookAround = 300
 var (
 	introductions = []string{
 		"example", "e.g.", "for instance", "like this", "like so", "looks like", "look like", "such as", "this shape", "this form",
-		"format", "syntax", "template", "sample", "would be", "would send", "would write", "would call", "would use", "you could", "you can", "you would",
-		"says", "said", "reads", "contains", "wrote", "quote",
+		"would be", "would send", "would write", "would call", "would use", "you would", "show you", "show how", "show what", "demonstrat", "illustrat",
 	}
+	// These introduce one too, unless the sentence says that the model is about to act.
+	hints       = []string{"format", "syntax", "template", "sample", "you could", "you can", "says", "said", "reads", "contains", "wrote", "quote"}
+	intentions  = []string{"let me ", "i will ", "i'll ", "i’ll ", "i am ", "i'm ", "i’m "}
 	disclaimers = []string{
 		"example", "illustrat", "not sent", "nothing was", "not run", "not execut", "not call", "n't run", "n't execut", "n't call", "n't sen", "will not", "won't",
 		"shall i", "should i", "would you like", "do you want", "want me to",
@@ -67,11 +70,14 @@ func isExample(before, after string) bool {
 		intro = intro[i:]
 	}
 	if !strings.HasSuffix(intro, ".") && !strings.HasSuffix(intro, "!") || strings.HasSuffix(intro, "e.g.") {
-		for _, cue := range introductions {
-			if i := strings.Index(" "+intro, " "+cue); i >= 0 || strings.Contains(intro, "("+cue) {
-				return true
-			}
+		says := func(cue string) bool { return wire.ContainsAny(" "+intro, " "+cue, "("+cue) }
+		if slices.ContainsFunc(introductions, says) || slices.ContainsFunc(hints, says) && !slices.ContainsFunc(intentions, says) {
+			return true
 		}
+	}
+	// Markdown's other code blocks.
+	if strings.HasPrefix(intro, "~~~") || intro != "" && left == "" && len(lastLine(before)) >= 4 && trimLeft(after) != "" {
+		return true
 	}
 	return wire.ContainsAny(strings.ToLower(after), disclaimers...)
 }

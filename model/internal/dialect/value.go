@@ -68,6 +68,9 @@ func (p *parser) value(dst []byte, depth int) ([]byte, bool) {
 	switch {
 	case depth > maxDepth:
 		return nil, false
+	case p.take("{{"): // a template showed the model its own escaped braces
+		dst, ok := p.members(dst, depth)
+		return dst, ok && (p.take("}") || depth == 0)
 	case p.take("{"):
 		return p.members(dst, depth)
 	case p.take("["):

@@ -15,7 +15,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -63,18 +62,6 @@ func NewClient(cfg provider.Config, protocol, baseURL string) *Client {
 // Name is the string that opens the model.
 func (c *Client) Name() string { return c.name }
 
-var sharedTransport = sync.OnceValue(func() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		ForceAttemptHTTP2:   true,
-		TLSHandshakeTimeout: 10 * time.Second,
-		MaxIdleConnsPerHost: 1024,
-		IdleConnTimeout:     90 * time.Second,
-		DisableCompression:  true, // a proxy that compresses holds tokens back
-	}
-})
-
 var errRedirect = errors.New("a redirect was not followed")
 
 // sameOrigin keeps keys and prompts at the address that the user named.
@@ -100,7 +87,7 @@ func (c *Client) send(ctx context.Context, address string, body Body) (*http.Res
 		for _, part := range body {
 			req.ContentLength += int64(len(part))
 		}
-		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(new(net.Buffers(slices.Clone(body)))), nil }
+		req.GetBody = func() (io.ReadCloser, error) { return body.reader(req.ContentLength), nil }
 		req.Body, _ = req.GetBody()
 	}
 	resp, err := c.http.Do(req)

@@ -124,7 +124,7 @@ func (c *Client) stream(parent context.Context, address string, body Body, turn 
 				turn.State = Ended
 			case strings.Contains(data, `"error"`) && isError(event):
 				return c.Failure(data)
-			case event.Get("type").Str == "ping": // the connection lives, but the model may not
+			case strings.Contains(data, `"ping"`) && event.Get("type").Str == "ping": // the connection lives, but the model may not
 				return nil
 			default:
 				err = handle(event)
