@@ -1,9 +1,9 @@
 package extract
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -29,9 +29,6 @@ func Article(page []byte, pageURL *url.URL) (title, markdown string, err error) 
 func readHTML(_ context.Context, data []byte) (document, error) { return webPage(data, nil) }
 
 func webPage(data []byte, base *url.URL) (document, error) {
-	if bytes.Count(data, []byte("<")) > maxElements {
-		return document{}, fmt.Errorf("too large: more than %d tags", maxElements)
-	}
 	if encoding, name, _ := charset.DetermineEncoding(data, ""); !utf8.Valid(data) && name != "utf-8" {
 		data, _ = encoding.NewDecoder().Bytes(data) // decoders replace bad bytes rather than fail
 	}
@@ -39,9 +36,10 @@ func webPage(data []byte, base *url.URL) (document, error) {
 	if err != nil {
 		return document{}, err
 	}
+	limitNodes(text)
 	root, err := html.Parse(strings.NewReader(text))
 	if err != nil {
-		return document{}, fmt.Errorf("corrupt HTML: %w", err)
+		return document{}, fmt.Errorf("corrupt HTML: nested too deep: %w", err)
 	}
 	var doc document
 	for _, n := range elements(root, "base") {
@@ -60,6 +58,33 @@ func webPage(data []byte, base *url.URL) (document, error) {
 	doc.body = writer.render(content(root))
 	return doc, nil
 }
+
+// limitNodes refuses a page whose tree would be too large. That can be a small page:
+// the parser opens each unclosed <b> or <font> again in every later paragraph.
+func limitNodes(page string) {
+	tokens, nodes, unclosed := html.NewTokenizer(strings.NewReader(page)), 0, 0
+	tokens.SetMaxBuf(maxToken)
+	open := map[string][]string{}
+	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+		nodes += 1 + unclosed
+		if tag, _ := tokens.TagName(); slices.Contains(formattingTags, string(tag)) {
+			name, raw := string(tag), string(tokens.Raw())
+			if kind != html.EndTagToken && !slices.Contains(open[name], raw) {
+				open[name], unclosed = append(open[name], raw), unclosed+1
+			} else if kind == html.EndTagToken && len(open[name]) > 0 {
+				open[name], unclosed = open[name][:len(open[name])-1], unclosed-1
+			}
+		}
+		if nodes > 2*maxElements {
+			refuse("too large: more than %d tags and pieces of text", 2*maxElements)
+		}
+	}
+	if errors.Is(tokens.Err(), html.ErrBufferExceeded) {
+		refuse("too large: a tag or text of more than %d MB", maxToken>>20)
+	}
+}
+
+var formattingTags = []string{"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
 
 // content gives the part of a page that is marked as its main text, or else all of it.
 func content(root *html.Node) *html.Node {
@@ -110,7 +135,7 @@ func furniture(n *html.Node, inContent bool) bool {
 	for name := range strings.FieldsSeq(strings.ToLower(attr(n, "role") + " " + attr(n, "class"))) {
 		switch name {
 		case "navigation", "contentinfo", "navbar", "breadcrumb", "breadcrumbs", "cookie-banner", "skip-link",
-			"headerlink", "linenos", "noprint", "mw-editsection", "mw-cite-backlink", "mw-portlet":
+			"headerlink", "linenos", "noprint", "mw-editsection", "mw-cite-backlink", "mw-portlet", "catlinks", "printfooter":
 			marked = true
 		case "sidebar", "menu", "nav", "footer", "banner", "toc", "search":
 			marked = marked || is(n, "div", "ul", "header", "aside", "form") && mostlyLinks(n)
@@ -120,12 +145,24 @@ func furniture(n *html.Node, inContent bool) bool {
 	return marked && len(elements(n, "main", "h1")) == 0
 }
 
+// mostlyLinks judges by how n begins, so that nested parts are not read again and again.
 func mostlyLinks(n *html.Node) bool {
-	linked := 0
-	for _, a := range elements(n, "a") {
-		linked += len(oneLine(textOf(a)))
+	balance, left := 0, 500
+	var weigh func(n *html.Node, sign int)
+	weigh = func(n *html.Node, sign int) {
+		for child := n.FirstChild; child != nil && left > 0; child = child.NextSibling {
+			switch left--; {
+			case child.Type == html.TextNode:
+				balance += sign * len(strings.TrimSpace(child.Data))
+			case is(child, "a"):
+				weigh(child, 1)
+			default:
+				weigh(child, sign)
+			}
+		}
 	}
-	return 2*linked > len(oneLine(textOf(n)))
+	weigh(n, -1)
+	return balance > 0
 }
 
 func is(n *html.Node, names ...string) bool {

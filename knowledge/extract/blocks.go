@@ -86,13 +86,17 @@ func (b *blocks) table(rows [][]string) {
 		}
 	}
 	rows = slices.DeleteFunc(rows, func(row []string) bool { return len(values(row)) == 0 })
+	left := slices.Index(used, true)
 	for len(rows) > 0 && len(values(rows[0])) == 1 {
+		if rows[0][left] == "" && len(rows) > 1 && len(values(rows[1])) == 2 && rows[1][left] != "" {
+			break // the header of two columns, of which the first has no name
+		}
 		b.add(values(rows[0])[0])
 		rows = rows[1:]
 	}
 	var out strings.Builder
 	for n, row := range rows {
-		if n == 0 {
+		if n == 0 || len(used) <= 16 { // filling every row of a wide, sparse sheet would multiply its size
 			row = append(row, make([]string, len(used)-len(row))...)
 		}
 		columns := 0

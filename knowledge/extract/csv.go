@@ -39,8 +39,8 @@ func likelySeparator(sample string) rune {
 // records splits text into rows. A line whose quotes are only text, as in
 // `"Save" fails`, is split as it stands, so that it cannot swallow the rows after it.
 func records(text string, separator rune) (rows [][]string) {
-	if strings.Count(text, string(separator))+strings.Count(text, "\n") > 2*maxElements {
-		refuse("too large: more than %d cells", 2*maxElements)
+	if strings.Count(text, string(separator))+strings.Count(text, "\n") > maxCells {
+		refuse("too large: more than %d cells", maxCells)
 	}
 	buffer := bufio.NewReader(nil)
 	for text = strings.TrimLeft(text, "\n"); text != ""; text = strings.TrimLeft(text, "\n") {

@@ -2,8 +2,8 @@ package extract
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
+	"unicode"
 )
 
 // A wordFile is what is needed to read a DOCX body.
@@ -15,11 +15,6 @@ type wordFile struct {
 	counts   map[string]*[9]int       // by list id; lists that continue each other share one
 	restarts map[string]bool          // lists not yet met that start again from their first number
 	shift    int                      // 1 once a title has taken the first heading level
-}
-
-type listLevel struct {
-	format, pattern string
-	start           int
 }
 
 func readDOCX(o *office, main string) document {
@@ -40,70 +35,16 @@ func readDOCX(o *office, main string) document {
 			}
 		}
 	}
+	seen := map[string]bool{}
+	for _, reference := range body.all("headerReference", "footerReference") {
+		part := w.links.byID[reference.attr("id")]
+		margin := wordFile{office: o, links: o.relations(part)}
+		if text := margin.flat(o.optional(part)); !seen[text] && strings.ContainsFunc(text, unicode.IsLetter) {
+			seen[text] = true
+			out.add(text)
+		}
+	}
 	return document{body: out.String()}
-}
-
-func (w *wordFile) readLists(numbering *element) {
-	w.levels, w.counts, w.restarts = map[string]*[9]listLevel{}, map[string]*[9]int{}, map[string]bool{}
-	define := func(levels *[9]listLevel, from *element) {
-		for _, l := range from.all("lvl") {
-			levels[depthOf(l.attr("ilvl"))] = listLevel{l.value("numFmt"), l.value("lvlText"), number(l.value("start"), 1)}
-		}
-	}
-	shared, counts := map[string][9]listLevel{}, map[string]*[9]int{}
-	for _, abstract := range numbering.all("abstractNum") {
-		var levels [9]listLevel
-		define(&levels, abstract)
-		shared[abstract.attr("abstractNumId")], counts[abstract.attr("abstractNumId")] = levels, new([9]int)
-	}
-	for _, list := range numbering.all("num") {
-		id, levels := list.attr("numId"), shared[list.value("abstractNumId")]
-		define(&levels, list)
-		w.levels[id], w.counts[id] = &levels, cmp.Or(counts[list.value("abstractNumId")], new([9]int))
-		for _, override := range list.all("lvlOverride") {
-			if start := override.value("startOverride"); start != "" {
-				levels[depthOf(override.attr("ilvl"))].start, w.restarts[id] = number(start, 1), true
-			}
-		}
-	}
-}
-
-func depthOf(level string) int { return min(max(number(level, 0), 0), 8) }
-
-// marker counts a list item and gives its label as Word shows it, such as "2.1" or "b)".
-func (w *wordFile) marker(list string, depth int) string {
-	levels, counts := w.levels[list], w.counts[list]
-	if levels == nil {
-		return ""
-	}
-	if w.restarts[list] {
-		clear(counts[depth:])
-		delete(w.restarts, list)
-	}
-	counts[depth]++
-	clear(counts[depth+1:])
-	label := levels[depth].pattern
-	if levels[depth].format == "bullet" || label == "" || len(label) > 100 {
-		return "-"
-	}
-	for i, level := range levels {
-		label = strings.ReplaceAll(label, "%"+strconv.Itoa(i+1), ordinal(level.format, level.start+max(counts[i], 1)-1))
-	}
-	return label
-}
-
-func ordinal(format string, n int) string {
-	text := strconv.Itoa(n)
-	switch {
-	case strings.HasSuffix(format, "Letter") && n > 0 && n <= 26:
-		text = string(rune('a' + n - 1))
-	case strings.HasSuffix(format, "Roman") && n > 0 && n < 40:
-		text = strings.Repeat("x", n/10) + []string{"", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"}[n%10]
-	}
-	if strings.HasPrefix(format, "upper") {
-		return strings.ToUpper(text)
-	}
-	return text
 }
 
 // setting looks in a paragraph, then in its style and those that the style is based on.
@@ -165,6 +106,9 @@ func (w *wordFile) paragraph(out *blocks, p *element, style string) {
 	text := strings.TrimSpace(w.runs(p))
 	depth := depthOf(w.setting(p, "pPr", "numPr", "ilvl").attr("val"))
 	marker := w.marker(w.setting(p, "pPr", "numPr", "numId").attr("val"), depth)
+	if strings.HasPrefix(style, "list ") { // "List Bullet 2" is a list of its own, set further in
+		depth = max(depth, number(style[len(style)-1:], 1)-1)
+	}
 	level := number(w.setting(p, "pPr", "outlineLvl").attr("val"), 9) + 1
 	if rank, found := strings.CutPrefix(style, "heading"); found {
 		level = number(strings.TrimSpace(rank), level)
@@ -254,7 +198,7 @@ func (w *wordFile) table(out *blocks, table *element) {
 	for r, row := range rows {
 		column := min(max(number(row.value("trPr", "gridBefore"), 0), 0), 64)
 		for _, cell := range row.all("tc") {
-			text := strings.NewReplacer("```\n", "`", "\n```", "`").Replace(w.flat(cell))
+			text := strings.ReplaceAll(strings.ReplaceAll(w.flat(cell), "```\n", "`"), "\n```", "`")
 			if merge := cell.child("tcPr", "vMerge"); merge != nil && merge.attr("val") != "restart" {
 				text = cells.at(r-1, column)
 			}

@@ -27,7 +27,9 @@ const MaxBytes = 64 << 20
 
 const (
 	maxUnfolded = 128 << 20
-	maxElements = 2_000_000 // of HTML or XML, held in memory at once
+	maxElements = 1_000_000 // of HTML or XML, held in memory at once
+	maxCells    = 4_000_000
+	maxToken    = 8 << 20 // one tag or run of text
 	maxDepth    = 256
 )
 

@@ -143,6 +143,7 @@ func (w *htmlWriter) block(n *html.Node) {
 		}
 	case "ul", "ol":
 		w.list(n)
+		w.out.inList = false
 	case "table":
 		w.table(n)
 	default:

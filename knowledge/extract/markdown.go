@@ -18,7 +18,7 @@ func readMarkdown(_ context.Context, data []byte) (document, error) {
 		return document{}, err
 	}
 	title, body := frontMatter(text)
-	page := markdownPage{inline: inlineCleaner{source: body}}
+	page := markdownPage{inline: inlineCleaner{source: body}, marksLeft: strings.Count(body+"\n", "--8<--\n")}
 	page.out.Grow(len(body))
 	for line := range strings.SplitSeq(body, "\n") {
 		page.add(line)
@@ -65,13 +65,14 @@ func scalar(value string) string {
 
 // A markdownPage flattens MkDocs blocks and cleans all that is not code.
 type markdownPage struct {
-	out      strings.Builder
-	inline   inlineCleaner
-	blocks   []int // the indent of each open admonition's or tab's header
-	fence    fence
-	inList   bool // where indented text is not code
-	inText   bool // the last line written was not blank
-	snippets bool // within a list of included files
+	out       strings.Builder
+	inline    inlineCleaner
+	blocks    []int // the indent of each open admonition's or tab's header
+	fence     fence
+	inList    bool // where indented text is not code
+	inText    bool // the last line written was not blank
+	snippets  bool // within a list of included files
+	marksLeft int  // that could open or close such a list
 }
 
 func (p *markdownPage) add(line string) {
@@ -91,7 +92,10 @@ func (p *markdownPage) add(line string) {
 	case text == "":
 		p.write("")
 	case strings.HasPrefix(text, "--8<--"):
-		p.snippets = !p.snippets && strings.TrimSpace(text) == "--8<--" && strings.Count(p.inline.source, "--8<--\n") > 1
+		p.snippets = !p.snippets && strings.TrimSpace(text) == "--8<--" && p.marksLeft > 1
+		if text == "--8<--" {
+			p.marksLeft--
+		}
 	case p.snippets, text == "[TOC]":
 	case width(margin) >= 4 && !p.inList && !p.inText && !p.inline.hidden() && !p.inline.sawTag && label(text) == "":
 		p.out.WriteString(line + "\n") // indented code

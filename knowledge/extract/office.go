@@ -79,12 +79,16 @@ func (o *office) parse(name, streamed string, each func(*element)) *element {
 		refuse("corrupt Office file: %w", err)
 	}
 	defer content.Close()
-	decoder := xml.NewDecoder(content)
+	limited := &io.LimitedReader{R: content}
+	decoder := xml.NewDecoder(limited)
 	decoder.CharsetReader = charset.NewReaderLabel
 	open, before := []*element{{}}, 0
 	for {
+		limited.N = maxToken
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && len(open[0].children) > 0 {
+		if limited.N == 0 {
+			refuse("too large: %q has a tag or text of more than %d MB", name, maxToken>>20)
+		} else if errors.Is(err, io.EOF) && len(open[0].children) > 0 {
 			return open[0].children[0]
 		} else if err != nil {
 			refuse("corrupt Office file: %q: %w", name, err)
@@ -95,7 +99,8 @@ func (o *office) parse(name, streamed string, each func(*element)) *element {
 			if token.Name.Local == streamed {
 				before = o.elements
 			}
-			o.elements += 1 + len(token.Attr)/4
+			o.budget.spend(8) // an element takes time, however short its name
+			o.elements += 1 + len(token.Attr)/3
 			open = append(open, &element{name: token.Name.Local, attrs: token.Attr})
 			o.checkLimits(len(open))
 		case xml.CharData:

@@ -4,7 +4,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -15,7 +14,13 @@ import (
 type layout struct {
 	bodySize     float64
 	headingSizes []float64 // largest first
+	size         budget
 }
+
+// A pdfBlock is a paragraph, a list item, a table or a piece of code.
+type pdfBlock []pdfLine
+
+func (b pdfBlock) isTable() bool { return len(b) > 1 && len(b[0].cells) > 1 }
 
 func layOut(pages [][]pdfLine) []string {
 	var l layout
@@ -33,12 +38,17 @@ func layOut(pages [][]pdfLine) []string {
 	}
 	slices.Sort(l.headingSizes)
 	slices.Reverse(l.headingSizes)
-	texts := make([]string, len(pages))
+	grouped := make([][]pdfBlock, len(pages))
 	for i, lines := range pages {
-		if n := len(lines) - 1; n >= 0 && lines[n].text() == strconv.Itoa(i+1) {
-			lines = lines[:n] // the page's number
+		grouped[i] = pdfBlocks(lines)
+	}
+	l.dropRunningText(grouped)
+	texts := make([]string, len(pages))
+	for i, page := range grouped {
+		if i > 0 && len(page) > 0 && len(grouped[i-1]) > 0 {
+			page[0] = withHeader(page[0], grouped[i-1][len(grouped[i-1])-1])
 		}
-		texts[i] = l.page(lines)
+		texts[i] = l.page(page)
 	}
 	return mendWords(texts)
 }
@@ -51,22 +61,28 @@ func (l pdfLine) text() string {
 	return strings.Join(texts, " ")
 }
 
-func (l layout) page(lines []pdfLine) string {
-	var out blocks
-	listLeft := 0.0
+func pdfBlocks(lines []pdfLine) (found []pdfBlock) {
 	for len(lines) > 0 {
 		n := 1
-		for n < len(lines) && continues(lines[0], lines[n-1], lines[n]) {
+		for n < len(lines) && (continues(lines[0], lines[n-1], lines[n]) || n+1 < len(lines) && loneCell(lines[n-1], lines[n], lines[n+1])) {
 			n++
 		}
-		block, first := lines[:n], lines[0].cells[0]
-		lines = lines[n:]
+		found, lines = append(found, lines[:n:n]), lines[n:]
+	}
+	return found
+}
+
+func (l *layout) page(page []pdfBlock) string {
+	var out blocks
+	listLeft := 0.0
+	for _, block := range page {
+		n, first := len(block), block[0].cells[0]
 		text := paragraphText(block)
 		level := slices.Index(l.headingSizes, math.Round(first.size)) + 1
 		marker, rest, _ := strings.Cut(text, " ")
 		switch {
-		case len(block[0].cells) > 1 && n > 1:
-			out.table(pdfTable(block))
+		case block.isTable():
+			out.table(pdfTable(block, &l.size))
 		case first.mono && len(block[0].cells) == 1:
 			out.code(codeText(block))
 		case level > 0 && len(text) < 200:
@@ -79,7 +95,9 @@ func (l layout) page(lines []pdfLine) string {
 				marker = "-"
 			}
 			out.item(int(math.Round((first.left-listLeft)/(2.5*first.size))), marker, rest)
-		case first.bold && n == 1 && len(text) < 80 && math.Round(first.size) >= l.bodySize && !strings.HasSuffix(text, "."):
+		case out.inList && first.left > listLeft+2*first.size: // browsers draw bullets as shapes
+			out.item(1, "-", text)
+		case first.bold && n == 1 && len(block[0].cells) == 1 && len(text) < 80 && math.Round(first.size) >= l.bodySize && !strings.HasSuffix(text, "."):
 			out.heading(max(len(l.headingSizes)+1, 2), text)
 		default:
 			out.add(text)
@@ -91,7 +109,7 @@ func (l layout) page(lines []pdfLine) string {
 // continues reports whether next belongs to the block that runs from first to last.
 func continues(first, last, next pdfLine) bool {
 	a, b := last.cells[0], next.cells[0]
-	drop := (last.bottom - b.y) / a.size
+	drop := (last.bottom - next.top) / a.size
 	marker, _, _ := strings.Cut(b.text, " ")
 	switch {
 	case len(first.cells) > 1 || len(next.cells) > 1:
@@ -99,8 +117,21 @@ func continues(first, last, next pdfLine) bool {
 	case a.mono || b.mono:
 		return a.mono && b.mono && drop > 0 && drop < 3
 	}
-	indented := b.left > a.left+0.7*b.size && a.right < b.right-2*b.size
-	return drop > 0 && drop < 1.65 && math.Abs(a.size-b.size) < 0.6 && a.bold == b.bold && !isMarker(marker) && !indented
+	opener, _, _ := strings.Cut(a.text, " ")
+	indented := !isMarker(opener) && b.left > a.left+0.7*b.size && a.right < b.right-2*b.size
+	return drop > 0 && drop < 1.65 && math.Abs(a.size-b.size) < 0.6 && (a.bold == b.bold || a.right > b.right-b.size && len(a.text) > 40) &&
+		!isMarker(marker) && !indented
+}
+
+// loneCell reports whether line is a table's row in which only one cell is filled.
+func loneCell(above, line, below pdfLine) bool {
+	s := line.cells[0]
+	near := func(drop float64) bool { return drop > 0 && drop < 2.1*s.size }
+	return len(above.cells) > 1 && near(above.bottom-line.top) && near(line.bottom-below.top) && sameColumns(above.cells, below.cells)
+}
+
+func sameColumns(a, b []span) bool {
+	return slices.EqualFunc(a, b, func(a, b span) bool { return overlap(a, b) > -a.size })
 }
 
 // paragraphText unwraps lines, but keeps the break after one that stops well short.

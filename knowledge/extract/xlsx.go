@@ -45,8 +45,51 @@ func readXLSX(o *office, main string) document {
 	return document{body: out.String()}
 }
 
-// writeSheet starts a new table where, after an empty row, other columns are in use.
+// writeSheet parts tables that stand side by side: an empty column is between them, and
+// they start on different rows. One table with a column for spacing stays whole.
 func writeSheet(out *blocks, rows [][]string) {
+	var firstRow []int // of each column, counting from one; 0 if it is empty
+	for r, row := range rows {
+		firstRow = append(firstRow, make([]int, max(0, len(row)-len(firstRow)))...)
+		for c, cell := range row {
+			if cell != "" && firstRow[c] == 0 {
+				firstRow[c] = r + 1
+			}
+		}
+	}
+	start, tables, lastTop := 0, 0, 0
+	for c := 0; c < len(firstRow); c++ {
+		end := c
+		for end < len(firstRow) && firstRow[end] > 0 {
+			end++
+		}
+		if end-c >= 2 {
+			top := firstRow[c+1] // a title fills only the first column
+			if lastTop > 0 && top != lastTop && tables < 16 {
+				writeStacked(out, columnsOf(rows, start, c))
+				start, tables = c, tables+1
+			}
+			lastTop = top
+		}
+		c = end
+	}
+	writeStacked(out, columnsOf(rows, start, len(firstRow)))
+}
+
+func columnsOf(rows [][]string, from, to int) [][]string {
+	part := make([][]string, len(rows))
+	for r, row := range rows {
+		end := min(to, len(row))
+		for end > from && row[end-1] == "" {
+			end--
+		}
+		part[r] = row[min(from, end):end:end]
+	}
+	return part
+}
+
+// writeStacked starts a new table where, after an empty row, other columns are in use.
+func writeStacked(out *blocks, rows [][]string) {
 	start, width, gap := 0, 0, false
 	for i, row := range rows {
 		if gap && len(row) > 0 && (len(row) > width || len(row) < width && i+1 < len(rows) && len(rows[i+1]) == len(row)) {
