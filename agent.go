@@ -18,6 +18,8 @@ import (
 // MaxQuestionBytes is the size of the longest question that a run takes.
 const MaxQuestionBytes = 256 << 10
 
+const maxNameBytes = 500
+
 const idCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 // ErrInvalid is wrapped by the error for an [Input] that cannot start a run.
@@ -180,6 +182,8 @@ func (a *Agent) asked(ctx context.Context, in Input) (Event, error) {
 		return Event{}, fmt.Errorf("%w: the question has %d bytes, and the limit is %d", ErrInvalid, len(in.Question), MaxQuestionBytes)
 	case len(in.ID) > 64 || strings.Trim(in.ID, idCharacters) != "":
 		return Event{}, fmt.Errorf("%w: a run id is up to 64 letters, digits, - and _", ErrInvalid)
+	case max(len(in.Asker), len(in.Session)) > maxNameBytes:
+		return Event{}, fmt.Errorf("%w: the name of an asker or a session has at most %d bytes", ErrInvalid, maxNameBytes)
 	case in.Session != "" && in.Earlier == nil:
 		in.Earlier, err = sessionRefs(ctx, a.store(), in)
 	}

@@ -76,10 +76,7 @@ func (r *runner) judge(ctx context.Context) error {
 	if strings.Contains(text, "_INFO") {
 		if at := needInfo().FindStringIndex(text); at != nil {
 			// Only the question is shown: what stands before it has passed no check.
-			if question := parseDraft(text[at[1]:]).Text; question != "" {
-				return r.conclude(ctx, Outcome{Status: NeedsInfo, Answer: question})
-			}
-			return r.conclude(ctx, run.followUp())
+			return r.askUser(ctx, parseDraft(text[at[1]:]).Text)
 		}
 	}
 	for _, name := range r.agent.Require {
@@ -90,6 +87,22 @@ func (r *runner) judge(ctx context.Context) error {
 		}
 	}
 	return r.check(ctx, text)
+}
+
+// askUser ends the run with the model's follow-up question, if it may be shown.
+func (r *runner) askUser(ctx context.Context, question string) error {
+	if question == "" {
+		return r.conclude(ctx, r.run.followUp())
+	}
+	for _, check := range r.agent.Checks {
+		if check.FollowUp == nil {
+			continue
+		}
+		if problem := check.FollowUp(Current(ctx).Run, question); problem != "" {
+			return r.end(ctx, r.run.followUp(), Event{Kind: EventCheckFailed, Name: check.Name, Text: problem})
+		}
+	}
+	return r.conclude(ctx, Outcome{Status: NeedsInfo, Answer: question})
 }
 
 // check runs the output schema and the agent's checks.

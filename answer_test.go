@@ -145,3 +145,18 @@ func TestClaimedActionsAreNotShown(t *testing.T) {
 		}
 	}
 }
+
+func TestAFollowUpThatFailsItsCheckIsNotShown(t *testing.T) {
+	noLinks := warrant.Check{Name: "links", FollowUp: func(_ *warrant.Run, question string) string {
+		if strings.Contains(question, "://") {
+			return "it has a link"
+		}
+		return ""
+	}}
+	for question, shown := range map[string]bool{"Which printer?": true, "Did you sign in at https://made.up?": false} {
+		run := ask(t, &warrant.Agent{Model: Script(Say("NEED_INFO: " + question)), Checks: []warrant.Check{noLinks}}, warrant.NeedsInfo)
+		if (run.Answer == question) != shown || run.ModelCalls != 1 {
+			t.Errorf("%q became %q after %d calls", question, run.Answer, run.ModelCalls)
+		}
+	}
+}

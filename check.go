@@ -44,4 +44,7 @@ type Verdict struct {
 type Check struct {
 	Name  string
 	Judge func(ctx context.Context, run *Run, draft Draft) (Verdict, error)
+	// FollowUp, if set, says what is wrong with a question that the model puts
+	// to the user. The run still ends as [NeedsInfo], but in code's words.
+	FollowUp func(run *Run, question string) (problem string)
 }

@@ -62,7 +62,8 @@ type Result struct {
 }
 
 // NotDone is the error of a write that surely had no effect. Any other error
-// from a write means that its outcome is unknown.
+// from a write means that its outcome is unknown; one with the method
+// RetryAfter() time.Duration puts the next attempt off.
 type NotDone struct {
 	Err error
 	// Retry says that another attempt may work, no sooner than After.

@@ -67,6 +67,7 @@ func (r *runner) advance(ctx context.Context, task Task) error {
 		case err != nil && !tool.Idempotent && !task.overruled:
 			return fail(Change{Note: fmt.Sprintf("%s; %v", cause, err)})
 		}
+		inDoubt = err != nil
 	}
 	if task.tries >= maxAttempts {
 		return fail(Change{Note: fmt.Sprintf("gave up after %d attempts: %s", task.tries, cause)})
@@ -82,14 +83,20 @@ func (r *runner) advance(ctx context.Context, task Task) error {
 	}
 	wait := firstBackoff<<task.tries + rand.N(firstBackoff)
 	ended := Change{Status: TaskApproved, Note: validText(clip(err.Error(), 2000))}
-	if notDone, ok := errors.AsType[*NotDone](err); ok {
+	notDone, sure := errors.AsType[*NotDone](err)
+	if sure {
 		ended.NoEffect, wait = true, max(wait, notDone.After)
-		if wait > maxRetryWait {
-			ended.Note += fmt.Sprintf("; the service asks to wait %s", wait.Round(time.Second))
-		}
-		if !notDone.Retry || wait > maxRetryWait {
-			return fail(ended)
-		}
+	} else if later, ok := errors.AsType[interface {
+		error
+		RetryAfter() time.Duration
+	}](err); ok {
+		wait = max(wait, later.RetryAfter())
+	}
+	if wait > maxRetryWait {
+		ended.Note += fmt.Sprintf("; the service asks to wait %s", wait.Round(time.Second))
+	}
+	if inDoubt = inDoubt || !sure; sure && !notDone.Retry || wait > maxRetryWait {
+		return fail(ended)
 	}
 	if err := change(ended); err != nil {
 		return err

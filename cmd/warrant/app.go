@@ -42,7 +42,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	flags.IntVar(&a.maxSteps, "max-steps", 0, "the most model calls (default: the agent's)")
 	flags.BoolVar(&a.options.Bare, "bare", false, "switch off the runtime's helps: prefetch, require and fallback")
 	flags.StringVar(&a.session, "session", "", "go on with the conversation of this name")
-	flags.StringVar(&a.user, "user", "", `who asks or decides, as "Name <address>" (WARRANT_USER; default: your login name)`)
+	flags.StringVar(&a.user, "user", "", `who asks or decides, as "Name <address>" (WARRANT_USER; default: your login name and EMAIL)`)
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 }
 
@@ -64,6 +64,9 @@ func (a *app) begin(cmd *cobra.Command) {
 		a.user = "unknown"
 		if current, err := user.Current(); err == nil {
 			a.user = current.Username
+		}
+		if address := os.Getenv("EMAIL"); address != "" {
+			a.user += " <" + address + ">"
 		}
 	}
 }

@@ -65,7 +65,7 @@ func (c *chat) prompt(ctx context.Context, text string) (line string, ok bool) {
 
 func (c *chat) run(ctx context.Context) error {
 	session := cmp.Or(c.session, "chat-"+strings.ToLower(rand.Text()[:8]))
-	c.log.line(dim, "%s on %s, session %s. Type exit to leave.", c.agent.Name, c.agent.Model.Name(), session)
+	c.log.line(dim, "%s on %s, session %s. Type exit to leave.", c.agent.Name, c.agent.Origin["model"], session)
 	for {
 		question, ok := c.prompt(ctx, "\n> ")
 		switch {

@@ -47,6 +47,7 @@ func run() int {
 		a.chatCommand(),
 		a.searchCommand(),
 		a.indexCommand(),
+		a.gapsCommand(),
 		a.tasksCommand(),
 		a.approveCommand(),
 		a.rejectCommand(),

@@ -31,8 +31,15 @@ func refusal(reply *Reply, r Request) error {
 	case status/100 == 4, status == http.StatusMovedPermanently, status == http.StatusTemporaryRedirect, status == http.StatusPermanentRedirect:
 		return &warrant.NotDone{Err: err}
 	}
-	return err // 5xx, and 302 or 303, which forms send after the work
+	return unknownOutcome{err, wait} // 5xx, and 302 or 303, which forms send after the work
 }
+
+type unknownOutcome struct {
+	error
+	wait time.Duration
+}
+
+func (e unknownOutcome) RetryAfter() time.Duration { return e.wait }
 
 // retryAfter reads Retry-After, or else the end of a spent quota as GitHub gives it.
 func retryAfter(h http.Header) (wait time.Duration, ok bool) {

@@ -1,0 +1,47 @@
+package warrant_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"example.com/warrant"
+)
+
+type busy time.Duration
+
+func (busy) Error() string               { return "503" }
+func (b busy) RetryAfter() time.Duration { return time.Duration(b) }
+
+// failedTask approves the desk's write, and returns it after it has failed.
+func failedTask(t *testing.T, d *desk) warrant.Task {
+	agent := d.agent()
+	run := ask(t, agent, warrant.PendingApproval)
+	decide(t, agent.Store, "T-001", approval)
+	return finish(t, agent.Resume(t.Context(), run.ID), warrant.PendingApproval).Tasks[0]
+}
+
+func lastNote(task warrant.Task) string { return task.History[len(task.History)-1].Note }
+
+func TestAnUnknownOutcomeKeepsToRetryAfter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		failedTask(t, &desk{Tool: warrant.Tool{Idempotent: true}, fail: busy(20 * time.Second)})
+		if waited := time.Since(began); waited != time.Minute {
+			t.Errorf("three waits took %s", waited)
+		}
+		contains(t, lastNote(failedTask(t, &desk{Tool: warrant.Tool{Idempotent: true}, fail: busy(time.Hour)})), "outcome unknown", "asks to wait 1h")
+	})
+}
+
+func TestASureLookupLeavesNoDoubt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		never := func(context.Context, warrant.Task) (*warrant.Result, error) { return nil, nil }
+		if note := lastNote(failedTask(t, &desk{Tool: warrant.Tool{Lookup: never}, fail: errors.New("reset")})); !strings.HasPrefix(note, "gave up after 4") {
+			t.Errorf("the note is %q", note)
+		}
+	})
+}
