@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,15 +39,26 @@ func (a *app) initCommand() *cobra.Command {
 				err = a.writeEditorEntry(dir, from)
 			}
 			if err != nil {
-				return err
+				return inputError{err}
 			}
 			if _, builtIn := agents.Folder(dir); builtIn {
 				dir = "./" + dir // the bare name would mean the built-in
 			}
-			a.out.line(plain, "Copied %s to %s. Edit agent.md there, then try:\n\n  warrant doctor --agent %[2]s\n  warrant chat --agent %[2]s", from, dir)
+			a.out.line(plain, "Copied %s to %s. Edit agent.md there, then try:\n\n  warrant doctor --agent %[3]s\n  warrant chat --agent %[3]s", from, dir, shellWord(dir))
 			return nil
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "helpdesk", "the built-in to copy: "+strings.Join(agents.Names(), ", "))
 	return cmd
+}
+
+// shellWord quotes a path that a shell would split or expand.
+func shellWord(path string) string {
+	switch {
+	case !strings.ContainsAny(path, " \t\n'\"`$&|;<>()[]{}*?!#"):
+		return path
+	case runtime.GOOS == "windows":
+		return `"` + path + `"`
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

@@ -54,7 +54,8 @@ func (a *app) mcpCommand() *cobra.Command {
 			}
 			mux := http.NewServeMux()
 			mux.Handle("/mcp", server)
-			web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+			web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+				BaseContext: func(net.Listener) context.Context { return ctx }}
 			defer context.AfterFunc(ctx, func() { _ = web.Close() })()
 			a.log.line(plain, "Serving %s at http://%s/mcp", agent.Name, listener.Addr())
 			if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -82,8 +83,26 @@ func listenMCP(address, token string) (net.Listener, error) {
 	return net.Listen("tcp", at.String())
 }
 
+// noteServerFaults reports each server that kept an agent from loading, and whether there was one.
+func (d *doctor) noteServerFaults(err error) (found bool) {
+	if joined, ok := errors.AsType[interface {
+		error
+		Unwrap() []error
+	}](err); ok {
+		for _, err := range joined.Unwrap() {
+			found = d.noteServerFaults(err) || found
+		}
+		return found
+	}
+	fault, found := errors.AsType[*mcp.ServerError](err)
+	if found {
+		d.note("MCP server", "", fmt.Errorf("%s %s", fault.Name, fault.Problem),
+			"Check its entry under mcpServers. A program gets only the variables under env, and an address may need a token under headers.")
+	}
+	return found
+}
+
 // examineServers reports on servers that have started and listed their tools.
-// One that has not is the agent's error.
 func (d *doctor) examineServers(servers []*mcp.Client) {
 	for _, server := range servers {
 		tools := mcp.Tools(nil, server)

@@ -41,6 +41,11 @@ func (a *app) mcpConfigCommand() *cobra.Command {
 					flags = append(flags, flag...)
 				}
 			}
+			for _, name := range []string{"max-steps", "bare", "user"} {
+				if flag := cmd.Flag(name); flag.Changed {
+					flags = append(flags, "--"+name+"="+flag.Value.String())
+				}
+			}
 			if strings.Contains(a.db, "://") {
 				a.log.line(plain, "The database's URL may hold a password, so it is left out: set WARRANT_DB under \"env\".")
 			} else if db, err := filepath.Abs(a.db); err == nil {
