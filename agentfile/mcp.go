@@ -111,12 +111,13 @@ func (l *loader) serverConfigs() (configs []mcp.Config, err error) {
 // deferModel leaves the model unopened until a run needs it, so that a server
 // can offer its tools at once, and with a model that is slow, absent or lacks its key.
 func (l *loader) deferModel(ctx context.Context) error {
-	if l.Origin["model"] = cmp.Or(l.opts.Model, l.file.Model); l.Origin["model"] == rules.Name {
-		return l.openModel(ctx)
+	l.Origin["model"] = cmp.Or(l.opts.Model, l.file.Model)
+	if l.parent != nil {
+		l.Origin["model"] = cmp.Or(l.Origin["model"], l.parent.Origin["model"])
 	}
 	l.Model = lateModel(sync.OnceValues(func() (warrant.Model, error) {
 		later := *l // runs read l's agent meanwhile
-		later.Agent = &Agent{Agent: &warrant.Agent{Tools: l.Tools, Origin: map[string]string{}}}
+		later.Agent = &Agent{Agent: &warrant.Agent{Model: rules.Model{Tools: l.Tools}, Origin: map[string]string{}}}
 		err := later.openModel(context.WithoutCancel(ctx))
 		return later.Model, err
 	}))

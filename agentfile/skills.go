@@ -119,20 +119,38 @@ func readSkill(file string) (skill, error) {
 		return s, fmt.Errorf("%s:%w", file, err)
 	}
 	// Other keys are for other programs. None of them grants anything here.
-	var keys map[string]any
-	if err := yaml.Unmarshal([]byte(head), &keys); err != nil {
-		return s, fmt.Errorf("%s: %s", file, yaml.FormatError(err, false, false))
-	}
-	for key, value := range keys {
-		if field := map[string]*string{"name": &s.Name, "description": &s.Description}[strings.ToLower(key)]; field != nil && value != nil {
-			*field = strings.Join(strings.Fields(fmt.Sprint(value)), " ")
-		}
-	}
-	s.Name, s.body = cmp.Or(s.Name, filepath.Base(s.dir)), body
+	s.Name, s.Description, s.body = cmp.Or(skillValue(head, "name"), filepath.Base(s.dir)), skillValue(head, "description"), body
 	if n := len([]rune(s.Description)); n == 0 || n > maxSkillDescription {
 		return s, fmt.Errorf("%s: a skill needs a description, of at most %d characters", file, maxSkillDescription)
 	}
 	return s, nil
+}
+
+// skillValue gives one key's value on one line. Many published skills are not
+// valid YAML ("description: Use when: …"), so only a value that is quoted or a
+// block goes through the parser.
+func skillValue(head, key string) string {
+	lines := strings.Split(head, "\n")
+	for i, line := range lines {
+		name, value, _ := strings.Cut(line, ":")
+		if !strings.EqualFold(strings.TrimRight(name, " \t"), key) {
+			continue
+		}
+		for _, more := range lines[i+1:] {
+			if more != "" && more[0] != ' ' && more[0] != '\t' {
+				break
+			}
+			value += "\n" + more
+		}
+		var parsed struct{ Value string }
+		if value = strings.TrimSpace(value); strings.IndexAny(value, `"'|>`) == 0 && yaml.Unmarshal([]byte("value: "+value), &parsed) == nil {
+			value = parsed.Value
+		} else if key == "name" {
+			value, _, _ = strings.Cut(value, " #")
+		}
+		return strings.Join(strings.Fields(value), " ")
+	}
+	return ""
 }
 
 // read gives text from within the skill's folder. It runs nothing.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"example.com/warrant/agentfile"
 )
 
 // mcpClients says where each client keeps its servers.
@@ -30,7 +32,7 @@ func (a *app) mcpConfigCommand() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client := append(args, "claude")[0]
-			agent, err := a.openAgent(cmd.Context())
+			agent, err := a.keep(agentfile.Load(cmd.Context(), a.agent, a.options))
 			if err != nil {
 				return err
 			}
