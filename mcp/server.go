@@ -54,10 +54,8 @@ func NewServer(agent *warrant.Agent, options ServerOptions) (*Server, error) {
 		agent.Store = new(warrant.MemoryStore)
 	}
 	s := &Server{agent: agent, options: options}
-	capabilities := &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}
-	if options.Documents != nil {
-		capabilities.Resources = &sdk.ResourceCapabilities{}
-	}
+	// The SDK answers for each list, if only with an empty one, so each is declared.
+	capabilities := &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}, Prompts: &sdk.PromptCapabilities{}}
 	s.sdk = sdk.NewServer(implementation(cmp.Or(agent.Name, "warrant")), &sdk.ServerOptions{
 		Instructions: agent.Description,
 		Capabilities: capabilities,

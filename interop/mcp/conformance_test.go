@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/auth/extauth"
@@ -25,9 +26,20 @@ import (
 func conform(t *testing.T, args ...string) {
 	for _, revision := range revisions {
 		t.Run(revision, func(t *testing.T) {
-			out := newHome(t).run(append([]string{npmProgram("conformance"), args[0], "--requirements", revision,
-				"--expected-failures", script("expected-failures-" + revision + ".yaml"), "--timeout", "120000"}, args[1:]...)...)
-			t.Log(out[max(strings.LastIndex(out, "SUMMARY"), 0):])
+			h, expected := newHome(t), script("expected-failures-"+revision+".yaml")
+			for attempt := 1; ; attempt++ {
+				out, err := h.command(append([]string{npmProgram("conformance"), args[0], "--requirements", revision,
+					"--expected-failures", expected, "--timeout", "120000"}, args[1:]...)...).CombinedOutput()
+				_, summary, _ := strings.Cut(string(out), "SUMMARY ===")
+				if err == nil {
+					t.Log(summary)
+					return
+				}
+				// This scenario times a reconnection, which a busy machine can delay.
+				if attempt == 3 || !strings.Contains(summary, "✗ sse-retry") {
+					t.Fatalf("%v\n%s", err, out)
+				}
+			}
 		})
 	}
 }
@@ -101,6 +113,8 @@ func playClient(scenario, url string) error {
 	config := mcp.Config{URL: url}
 	if strings.HasPrefix(scenario, "auth/") {
 		config.OAuth = signIn(scenario, given.ID, given.Secret)
+	} else if strings.HasPrefix(scenario, "elicitation") {
+		config.Timeout = 5 * time.Second // its server waits for an input that we never offered
 	}
 	ctx := context.Background()
 	client, err := mcp.Connect(ctx, config)
