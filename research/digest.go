@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	digestSources = 8
+	digestSources = 7
 	digestBytes   = 700 // of each source
 	// relevant is the least share of a topic's words that a finding must have.
 	relevant = 0.5
@@ -18,7 +18,7 @@ const (
 func (s shelf) digest() string {
 	type finding struct {
 		title, quote string
-		fit          float64
+		fit, rank    float64
 	}
 	var findings []finding
 	for i, ref := range s {
@@ -31,6 +31,8 @@ func (s shelf) digest() string {
 			}
 			if f.fit = in.share(f.title + " " + f.quote); f.quote != "" && f.fit > best.fit {
 				best = f
+				// A search knows which words are rare, so its own order counts too.
+				best.rank = f.fit + in.share(f.title)/2 - 0.025*float64(ref.place)
 				best.title += fmt.Sprintf(" [%d]", i+1)
 			}
 		}
@@ -41,11 +43,10 @@ func (s shelf) digest() string {
 	if findings == nil {
 		return ""
 	}
-	// Stable, as a search's own order is the better guide among equals.
-	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(b.fit, a.fit) })
+	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(b.rank, a.rank) })
 	text := "## Findings"
 	for _, f := range findings[:min(len(findings), digestSources)] {
-		if f.fit > findings[0].fit*0.55 {
+		if f.rank > findings[0].rank*0.6 {
 			text += "\n\n### " + f.title + "\n\n" + f.quote
 		}
 	}

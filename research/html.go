@@ -5,6 +5,9 @@ import (
 	"html/template"
 	"io"
 	"strings"
+
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/renderer/html"
 )
 
 const page = `<!doctype html>
@@ -30,7 +33,8 @@ pre { overflow-x: auto; }
 // WriteHTML writes a report as one page that loads nothing and runs nothing.
 func WriteHTML(w io.Writer, report string) error {
 	var body bytes.Buffer
-	if err := markdown().Convert([]byte(report), &body); err != nil {
+	source := []byte(report)
+	if err := html.New(html.WithExtensions(extension.GFMHTMLRenderer)).Render(&body, source, markdown().Parse(source)); err != nil {
 		return err
 	}
 	title, _, _ := strings.Cut(strings.TrimLeft(report, "# "), "\n")

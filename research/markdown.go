@@ -7,11 +7,9 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
 )
 
 func pattern(expr string) func() *regexp.Regexp {
@@ -19,14 +17,14 @@ func pattern(expr string) func() *regexp.Regexp {
 }
 
 var (
-	markdown = sync.OnceValue(func() goldmark.Markdown { return goldmark.New(goldmark.WithExtensions(extension.GFM)) })
+	markdown = sync.OnceValue(func() parser.Parser { return parser.New(parser.WithExtensions(extension.GFMParser)) })
 
 	// citation also matches code and escapes, so that a[0] in code is passed over.
 	citation    = pattern("(?s)\\\\.|```.*?```|`[^`\n]+`|( ?)\\[\\^?(\\d+(?:\\s*[-–,;]\\s*\\d+)*)\\]")
 	number      = pattern(`(\d+)(?:\s*[-–]\s*(\d+))?`)
 	address     = pattern("(?i)\\b(?:[a-z]+://|www\\.|doi:\\s*)[^\\s<>\"`\\]]+")
 	inlineLink  = pattern(`!?\[([^\]]*)\]\((?:[^()]|\([^()]*\))*\)(?:\{[^}]*\})?`)
-	special     = pattern("`[^`|]+`|[\\\\`<\\[\\]|]|&#?\\w+;")
+	special     = pattern("`[^`|]+`|< |[\\\\`<|]|\\[[\\d^]|\\][(:]|&#?\\w+;")
 	sentenceEnd = pattern(`[^\s.]{2}[.!?]["”)*]*\s+["“(*]*\p{Lu}|[。！？].`)
 )
 
@@ -60,33 +58,30 @@ func citations(body string) (all []int) {
 	return all
 }
 
-func walk(source []byte, visit func(ast.Node)) parser.Context {
-	context := parser.NewContext()
-	_ = ast.Walk(markdown().Parser().Parse(text.NewReader(source), parser.WithContext(context)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+func walk(source []byte, visit func(ast.Node)) {
+	_ = ast.Walk(markdown().Parse(source), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if entering {
 			visit(node)
 		}
 		return ast.WalkContinue, nil
 	})
-	return context
 }
 
 // links gives every address in Markdown, linked or not. embeds reports an image
-// or HTML, which a viewer would fetch or run without a click.
+// or HTML, which a viewer would fetch or run without a click, or a link
+// definition, which could turn a citation into a link.
 func links(body string) (addresses []string, embeds bool) {
-	context := walk([]byte(body), func(node ast.Node) {
+	source := []byte(body)
+	walk(source, func(node ast.Node) {
 		switch node := node.(type) {
 		case *ast.Link:
-			addresses = append(addresses, string(node.Destination))
+			addresses = append(addresses, node.Destination.Value(source))
 		case *ast.AutoLink:
-			addresses = append(addresses, string(node.Label([]byte(body))))
-		case *ast.Image, *ast.RawHTML, *ast.HTMLBlock:
+			addresses = append(addresses, node.Label.Value(source))
+		case *ast.Image, *ast.RawHTML, *ast.HTMLBlock, *ast.LinkReferenceDefinition:
 			embeds = true
 		}
 	})
-	for _, definition := range context.References() {
-		addresses, embeds = append(addresses, string(definition.Destination())), true // it could turn a citation into a link
-	}
 	addresses = append(addresses, address().FindAllString(body, -1)...)
 	for i := range addresses {
 		addresses[i] = bare(addresses[i])
@@ -103,13 +98,13 @@ func bare(address string) string { return strings.TrimRight(address, ".,;:!?)'*_
 func sentences(body string) (all []string) {
 	source := []byte(body)
 	walk(source, func(node ast.Node) {
-		if node.Kind() != ast.KindParagraph && node.Kind() != ast.KindTextBlock {
+		paragraph, ok := node.(*ast.Paragraph)
+		if !ok {
 			return
 		}
 		var lines []string
-		for i := range node.Lines().Len() {
-			line := node.Lines().At(i)
-			lines = append(lines, strings.Fields(string(line.Value(source)))...)
+		for _, line := range paragraph.Source() {
+			lines = append(lines, strings.Fields(string(source[line.Start:line.Stop]))...)
 		}
 		rest := inlineLink().ReplaceAllString(strings.Join(lines, " "), "$1")
 		for rest != "" {
@@ -134,7 +129,7 @@ func sentences(body string) (all []string) {
 func literal(outside string) string {
 	line := strings.Join(strings.FieldsFunc(outside, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	return special().ReplaceAllStringFunc(line, func(match string) string {
-		if len(match) > 1 && match[0] == '`' {
+		if len(match) > 1 && match[0] == '`' || match == "< " {
 			return match
 		}
 		return `\` + match

@@ -16,6 +16,7 @@ type reference struct {
 	warrant.Source // Text joins the passages, and Kind is the deepest reading
 	passages       []warrant.Source
 	step           int        // the first that retrieved it, from 1
+	place          int        // among the results of the call that found it, from 0
 	noted          bool       // a researcher's notes cite it
 	interests      []interest // the topic, and each step that found it
 }
@@ -43,6 +44,9 @@ func (j *job) shelf() (s shelf) {
 			if at < 0 {
 				at, s = len(s), append(s, &reference{Source: source, step: i + 1, interests: []interest{keywords.Stems(withoutAddresses(j.topic))}})
 				s[at].Text = ""
+				for _, step := range work.Run.Steps {
+					s[at].place = max(s[at].place, slices.IndexFunc(step.Result.Sources, func(c warrant.Source) bool { return c.ID == source.ID }))
+				}
 			}
 			ref := s[at]
 			if slices.Index(depths, source.Kind) > slices.Index(depths, ref.Kind) {

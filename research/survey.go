@@ -1,9 +1,11 @@
 package research
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/warrant"
@@ -13,7 +15,7 @@ import (
 
 const (
 	surveyTool      = "survey_documents"
-	surveyDocuments = 8
+	surveyDocuments = 10
 	surveyBytes     = 1200 // of a long document
 	wholeBytes      = 3000
 )
@@ -29,12 +31,13 @@ func Survey(index *knowledge.Index) *warrant.Tool {
 		if strings.TrimSpace(in.Query) == "" {
 			return result, errors.New("the query is empty")
 		}
-		hits, err := index.Search(ctx, in.Query, surveyDocuments)
+		hits, err := index.Search(ctx, in.Query, 3*surveyDocuments)
 		if err != nil {
 			return result, err
 		}
 		topic := interest(keywords.Stems(in.Query))
-		for _, hit := range hits {
+		var found []warrant.Source
+		for place, hit := range hits {
 			document, err := index.Read(ctx, hit.ID)
 			if err != nil {
 				return result, err
@@ -47,10 +50,16 @@ func Survey(index *knowledge.Index) *warrant.Tool {
 					source.Text = topic.gist(source.Text, surveyBytes)
 				}
 			}
-			if topic.share(source.Title+" "+source.Heading+" "+source.Text) >= relevant { // the index also gives weak hits
-				result.Sources = append(result.Sources, source)
-				result.Text += fmt.Sprintf("id: %s\ntitle: %s\n%s: %s\n\n", source.ID, source.Title, source.Kind, source.Text)
+			named := source.Title + " " + source.Heading
+			if fit := topic.share(named + " " + source.Text); fit >= relevant { // the index also gives weak hits
+				source.Score = max(fit+topic.share(named)/2-0.025*float64(place), 0) / 1.5
+				found = append(found, source)
 			}
+		}
+		slices.SortStableFunc(found, func(a, b warrant.Source) int { return cmp.Compare(b.Score, a.Score) })
+		result.Sources = found[:min(len(found), surveyDocuments)]
+		for _, source := range result.Sources {
+			result.Text += fmt.Sprintf("id: %s\ntitle: %s\n%s: %s\n\n", source.ID, source.Title, source.Kind, source.Text)
 		}
 		if result.Sources == nil {
 			result.Text = "No document is about this. Try fewer or other words."
