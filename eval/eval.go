@@ -65,7 +65,7 @@ type Evaluation struct {
 	Checkpoint string
 	// Version stands for whatever else the result depends on, such as documents.
 	Version string
-	// Progress is called, never at once, when a trial is done. done includes resumed trials.
+	// Progress is called, never at once, at the start and when a trial is done. done includes resumed trials.
 	Progress func(done, total int)
 }
 
@@ -135,6 +135,9 @@ func (e Evaluation) Run(ctx context.Context) (*Result, error) {
 	var mu sync.Mutex
 	var tools sync.Map // the names that some agent in some run had
 	done := saved.resumed
+	if e.Progress != nil {
+		e.Progress(done, len(trials))
+	}
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(max(e.Parallel, 1))
 	for i := range trials {

@@ -149,6 +149,9 @@ func (a *app) evaluate(ctx context.Context, f *evalFlags, name string, options a
 	a.closers = append(a.closers, journals.Close)
 	e.Journals, e.Progress = tracedStore(ctx, journals), func(done, total int) { a.log.progress("Evaluating", done, total) }
 
+	if e.Agent.Origin["model"] != rules.Name { // the first run can take minutes
+		a.log.line(dim, "Evaluating %s on %s: %s, %d at a time.", e.Agent.Name, e.Agent.Origin["model"], report.Count(e.Repeat*len(e.Cases), "run"), e.Parallel)
+	}
 	result, err := e.Run(ctx)
 	if err != nil {
 		a.log.line(yellow, "The finished runs are saved. The same command goes on from them.")
