@@ -244,6 +244,7 @@ func (p *parser) parameters(name, closer string) ([]byte, bool) {
 		}
 		var tag, key string
 		var ok bool
+		head, _, _ := strings.Cut(p.rest, ">")
 		if p.take("<arg_key>") {
 			key, p.rest, ok = strings.Cut(p.rest, "</arg_key>")
 			tag, key, ok = "arg_value", strings.TrimSpace(key), ok && p.take("<arg_value>")
@@ -258,7 +259,14 @@ func (p *parser) parameters(name, closer string) ([]byte, bool) {
 		if !ok {
 			return nil, false
 		}
-		out = appendTyped(wire.JSONf(wire.Comma(out), "%s:", key), value, p.tool(name), key)
+		out = wire.JSONf(wire.Comma(out), "%s:", key)
+		if strings.Contains(head, `string="true"`) { // DeepSeek says which are text
+			out = wire.Quote(out, value)
+		} else if strings.Contains(head, `string="false"`) {
+			out = appendTyped(out, value, nil, key)
+		} else {
+			out = appendTyped(out, value, p.tool(name), key)
+		}
 	}
 }
 

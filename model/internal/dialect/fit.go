@@ -152,7 +152,7 @@ func (f *fitter) fitObject(value, schema gjson.Result, path string, depth int) s
 			property = schema.Get("additionalProperties")
 		}
 		if member.Type == gjson.Null && !slices.ContainsFunc(f.branches(nil, property, 0), func(b gjson.Result) bool { return allows(b, "null") }) &&
-			!slices.ContainsFunc(schema.Get("required").Array(), func(r gjson.Result) bool { return r.Str == key.Str }) {
+			!requires(schema, key.Str) {
 			f.changes, changed = append(f.changes, "left out "+at+", which is optional and was null"), true
 			continue
 		}
@@ -164,6 +164,10 @@ func (f *fitter) fitObject(value, schema gjson.Result, path string, depth int) s
 		return value.Raw
 	}
 	return string(append(out, '}'))
+}
+
+func requires(schema gjson.Result, name string) bool {
+	return slices.ContainsFunc(schema.Get("required").Array(), func(r gjson.Result) bool { return r.Str == name })
 }
 
 // readings lists what else a value could have been meant as, the closest first.
