@@ -13,6 +13,13 @@ type blocks struct {
 
 func (b *blocks) add(text string) { b.write(text, false) }
 
+// paragraph adds running text. A line that only looks like a heading or the start of code,
+// such as a command after root's prompt, must not be taken for one.
+func (b *blocks) paragraph(text string) {
+	text = strings.ReplaceAll("\n"+text, "\n#", "\n #")
+	b.add(strings.ReplaceAll(strings.ReplaceAll(text, "\n```", "\n\\```"), "\n~~~", "\n\\~~~")[1:])
+}
+
 func (b *blocks) write(text string, item bool) {
 	if strings.TrimSpace(text) == "" {
 		return
@@ -91,7 +98,7 @@ func (b *blocks) table(rows [][]string) {
 		if rows[0][left] == "" && len(rows) > 1 && len(values(rows[1])) == 2 && rows[1][left] != "" {
 			break // the header of two columns, of which the first has no name
 		}
-		b.add(values(rows[0])[0])
+		b.paragraph(values(rows[0])[0])
 		rows = rows[1:]
 	}
 	var out strings.Builder

@@ -121,7 +121,7 @@ func (w *wordFile) paragraph(out *blocks, p *element, style string) {
 	case level <= 9:
 		out.heading(level+w.shift, strings.TrimPrefix(marker, "-")+" "+text)
 	case marker == "":
-		out.add(text)
+		out.paragraph(text)
 	case startsItem(marker + " "):
 		out.item(depth, marker, text)
 	default:

@@ -14,7 +14,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -32,6 +34,8 @@ const (
 	maxToken    = 8 << 20 // one tag or run of text
 	maxDepth    = 256
 )
+
+var errEncrypted = errors.New("encrypted: save a copy without a password")
 
 // A document is what a format's reader finds: a body, or else numbered pages.
 type document struct {
@@ -141,9 +145,14 @@ func tidy(text string) string {
 	return strings.TrimLeft(strings.TrimRight(text, " \t\n"), "\n")
 }
 
+var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
+
 // plain gives text LF line ends and ordinary spaces, and drops what cannot be seen:
 // such characters break searches and pasted commands, and can drive a terminal.
 func plain(text string) string {
+	if strings.Contains(text, "\x1b[") {
+		text = colourCodes().ReplaceAllString(text, "")
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r >= ' ' && r < 0x7f, r == '\n', r == '\t':

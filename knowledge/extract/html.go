@@ -40,7 +40,7 @@ func (w *htmlWriter) endParagraph() {
 	for line := range strings.Lines(w.line.String()) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
-	w.out.add(strings.TrimSpace(strings.Join(lines, "\n")))
+	w.out.paragraph(strings.TrimSpace(strings.Join(lines, "\n")))
 	w.line.Reset()
 }
 

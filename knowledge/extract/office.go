@@ -26,8 +26,11 @@ type office struct {
 // officeReader opens the archive, and hands its main part's name to read.
 func officeReader(read func(o *office, main string) document) reader {
 	return func(ctx context.Context, data []byte) (document, error) {
-		if bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
-			return document{}, errors.New("encrypted, or in the format of Office 97-2003: save a copy without a password in today's format")
+		if bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) { // the container of both
+			if bytes.Contains(data, []byte("E\x00n\x00c\x00r\x00y\x00p\x00t\x00")) {
+				return document{}, errEncrypted
+			}
+			return document{}, errors.New("encrypted, or in the format of Office 97-2003: save a copy in today's format")
 		}
 		archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 		if err != nil {
@@ -71,7 +74,7 @@ func (o *office) parse(name, streamed string, each func(*element)) *element {
 		refuse("corrupt Office file: the part %q is missing", name)
 	}
 	if file.Flags&1 != 0 {
-		refuse("encrypted: save a copy without a password")
+		panic(refusal{errEncrypted})
 	}
 	o.budget.spend(int(min(file.UncompressedSize64, maxUnfolded+1))) // archive/zip holds a part to its stated size
 	content, err := file.Open()

@@ -106,7 +106,7 @@ func readPDF(ctx context.Context, data []byte) (document, error) {
 	case ctx.Err() != nil:
 		return document{}, context.Cause(ctx)
 	case errors.Is(failure.error, pdferrors.ErrPassword), errors.Is(failure.error, pdferrors.ErrSecurity):
-		return document{}, errors.New("encrypted: save a copy without a password")
+		return document{}, errEncrypted
 	case failed && strings.Contains(err.Error(), "wasm"): // PDFium aborts when memory runs out
 		return document{}, fmt.Errorf("too large or corrupt: the PDF cannot be read in %d MB of memory", maxPDFMemory>>20)
 	case failed:

@@ -100,7 +100,7 @@ func (l *layout) page(page []pdfBlock) string {
 		case first.bold && n == 1 && len(block[0].cells) == 1 && len(text) < 80 && math.Round(first.size) >= l.bodySize && !strings.HasSuffix(text, "."):
 			out.heading(max(len(l.headingSizes)+1, 2), text)
 		default:
-			out.add(text)
+			out.paragraph(text)
 		}
 	}
 	return out.String()

@@ -66,11 +66,9 @@ func joinWords(words []word) span {
 			switch {
 			case w.size < 0.85*last.size && w.y > last.y+0.2*last.size && gap < 0.2*last.size:
 				text.WriteByte('^') // or 10³ would read 103
-			case w.mono && last.mono && w.before != noSpace: // PDFium makes one space of many
-				text.WriteString(strings.Repeat(" ", min(max(int(gap/(0.6*w.size)+0.4), 0), 80)))
-				if w.before == typedSpace && gap < 0.36*w.size {
-					text.WriteByte(' ')
-				}
+			case w.mono && last.mono && gap > 0.9*w.size: // PDFium makes one space of many
+				text.WriteString(strings.Repeat(" ", min(int(math.Round(gap/(0.6*w.size))), 80)))
+			case w.mono && last.mono && w.before == guessedSpace && gap < 0.2*w.size: // letters set wide
 			case w.before == typedSpace, w.before != noSpace && math.Abs(gap) > 0.1*w.size, gap > 0.5*w.size:
 				if w.before != typedSpace {
 					s.seams = append(s.seams, seam{text.Len(), last.right, w.left})

@@ -2,7 +2,6 @@ package extract
 
 import (
 	"math"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -52,7 +51,7 @@ const (
 type textPage struct {
 	engine   pdfium.Pdfium
 	page     references.FPDF_TEXTPAGE
-	font     string
+	weight   int
 	style    span    // of the last word
 	place    box     // of the character that style was taken from
 	cos, sin float64 // the direction of writing
@@ -62,19 +61,29 @@ type box struct{ left, right, bottom, top float64 }
 
 func (a box) level(b box) bool { return math.Abs(a.bottom-b.bottom)+math.Abs(a.top-b.top) < 0.1 }
 
-func (t *textPage) words(size *budget) (words []word) {
+// letters gives a rune for each of the page's characters.
+func (t *textPage) letters() []rune {
 	count := must(t.engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: t.page})).Count
-	size.spend(8 * count)
 	if count > maxPageChars {
 		refuse("too large: more than %d characters on a page", maxPageChars)
+	} else if count <= 0 {
+		return nil
 	}
-	var letters []rune
-	before := lineEnd
-	for i := 0; i <= count; i++ {
-		letter := '\n'
-		if i < count {
-			letter = rune(must(t.engine.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: t.page, Index: i})).Unicode)
+	letters := []rune(must(t.engine.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: t.page, Count: count})).Text)
+	if len(letters) != count { // the text leaves out some characters, and joins others
+		letters = make([]rune, count)
+		for i := range letters {
+			letters[i] = rune(must(t.engine.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: t.page, Index: i})).Unicode)
 		}
+	}
+	return letters
+}
+
+func (t *textPage) words(size *budget) (words []word) {
+	var letters []rune
+	all, before := append(t.letters(), '\n'), lineEnd
+	size.spend(8 * len(all))
+	for i, letter := range all {
 		if letter != 0 && !unicode.IsSpace(letter) {
 			letters = append(letters, letter)
 			continue
@@ -99,7 +108,7 @@ func (t *textPage) words(size *budget) (words []word) {
 // appendWord adds the letters from index on, in pieces if they are not all level.
 func (t *textPage) appendWord(words []word, letters []rune, index int, before spacing) []word {
 	for len(letters) > 0 {
-		first, n := t.styleAt(index), len(letters)
+		first, n := t.styleAt(index, before), len(letters)
 		last := t.box(index + n - 1)
 		if before == noSpace || !last.level(first) || math.Abs(last.right-first.left) > 1.2*float64(n)*t.style.size {
 			for last, n = first, 1; n < len(letters); n++ {
@@ -130,20 +139,24 @@ func wordText(letters []rune) string {
 }
 
 // styleAt brings the style up to date for a character, and gives that character's box.
-func (t *textPage) styleAt(index int) box {
+func (t *textPage) styleAt(index int, before spacing) box {
+	place, weight := t.box(index), 0
+	if answer, err := t.engine.FPDFText_GetFontWeight(&requests.FPDFText_GetFontWeight{TextPage: t.page, Index: index}); err == nil {
+		weight = answer.FontWeight
+	}
+	if before != lineEnd && weight == t.weight && place.level(t.place) && !t.style.bold {
+		return place
+	}
 	font := "" // a font need not have a name
 	if info, err := t.engine.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.page, Index: index}); err == nil {
 		font = info.FontName
-	}
-	if place := t.box(index); t.style.size > 0 && font == t.font && place.level(t.place) {
-		return place
 	}
 	size := must(t.engine.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: t.page, Index: index})).FontSize
 	m := must(t.engine.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: t.page, Index: index})).Matrix
 	origin := must(t.engine.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: t.page, Index: index}))
 	quarters := math.Round(math.Atan2(float64(m.B), float64(m.A)) / (math.Pi / 2))
 	t.sin, t.cos = math.Sincos(quarters * math.Pi / 2)
-	t.font, t.place = font, t.box(index)
+	t.weight, t.place = weight, t.box(index)
 	t.style = span{
 		y:    origin.Y*t.cos - origin.X*t.sin,
 		size: max(math.Abs(size)*math.Hypot(float64(m.C), float64(m.D)), 1),
@@ -165,49 +178,4 @@ func (t *textPage) turn(r structs.FPDF_FS_RECTF) box {
 	x1, y1 := turn(r.Left, r.Bottom)
 	x2, y2 := turn(r.Right, r.Top)
 	return box{min(x1, x2), max(x1, x2), min(y1, y2), max(y1, y2)}
-}
-
-// addLinks writes each link's address after the words that it covers, unless they spell it.
-func (t *textPage) addLinks(words []word, page requests.Page, size *budget) {
-	const maxLinks = 1000
-	for position := 0; position < maxLinks; {
-		found := must(t.engine.FPDFLink_Enumerate(&requests.FPDFLink_Enumerate{Page: page, StartPos: position}))
-		if found.Link == nil || found.NextStartPos == nil {
-			return
-		}
-		position = *found.NextStartPos
-		address, area := t.target(*found.Link, page)
-		covered := func(w word) bool {
-			return w.y > area.bottom-1 && w.y < area.top-1 && min(w.right, area.right)-max(w.left, area.left) > (w.right-w.left)/2
-		}
-		first := slices.IndexFunc(words, covered)
-		if address == "" || first < 0 {
-			continue
-		}
-		last := first
-		for last+1 < len(words) && covered(words[last+1]) {
-			last++
-		}
-		label := strings.Trim(words[first].text, "()<>.,;:"+brokenWord)
-		if first < last || !strings.Contains(address, label) || !strings.ContainsAny(label, "./=-_"+brokenWord) {
-			size.spend(len(address))
-			end := strings.TrimRight(words[last].text, ".,;:")
-			words[last].text = end + "](" + address + ")" + words[last].text[len(end):]
-			words[first].text = "[" + words[first].text
-		}
-	}
-}
-
-// target gives a link's address, if it leads out of the document, and where it can be clicked.
-func (t *textPage) target(link references.FPDF_LINK, page requests.Page) (string, box) {
-	action := must(t.engine.FPDFLink_GetAction(&requests.FPDFLink_GetAction{Link: link})).Action
-	if action == nil {
-		return "", box{}
-	}
-	uri := must(t.engine.FPDFAction_GetURIPath(&requests.FPDFAction_GetURIPath{Document: page.ByIndex.Document, Action: *action})).URIPath
-	area := must(t.engine.FPDFLink_GetAnnotRect(&requests.FPDFLink_GetAnnotRect{Link: link})).Rect
-	if uri == nil || area == nil {
-		return "", box{}
-	}
-	return *uri, t.turn(*area)
 }

@@ -49,7 +49,7 @@ func (s *slide) read(root *element) string {
 	}
 	for _, shape := range s.optional(s.links.ofKind("notesSlide")).all("sp") {
 		if text := s.flat(shape); placeholder(shape).attr("type") == "body" && text != "" {
-			s.out.add("Notes: " + text)
+			s.out.paragraph("Notes: " + text)
 		}
 	}
 	return s.out.String()
@@ -71,7 +71,7 @@ func (s *slide) paragraphs(shape *element, bulleted bool) {
 			s.out.item(depth, "-", text)
 			clear(counts[depth:])
 		default:
-			s.out.add(text)
+			s.out.paragraph(text)
 			clear(counts[depth:])
 		}
 	}
