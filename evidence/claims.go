@@ -125,7 +125,7 @@ func stillAnswers(question string, claims []Claim) bool {
 			fmt.Fprintln(&lost, claim.Text)
 		}
 	}
-	if keptBytes*2 < lostBytes || keptBytes == 0 {
+	if keptBytes < lostBytes || keptBytes == 0 {
 		return false
 	}
 	if claims[0].Problem == "" {

@@ -1,7 +1,7 @@
 package evidence
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,12 +9,15 @@ import (
 )
 
 const (
-	kindStatus = "status"
-	kindTool   = "tool"
-	// maxPostings bounds the work for one word of a claim, which keeps the whole check linear.
-	maxPostings = 64
+	kindDocument = "document"
+	kindStatus   = "status"
+	kindTool     = "tool"
+	// maxPlaces bounds the work for one word or figure of a claim, which keeps the whole check linear.
+	maxPlaces = 128
 	// maxClosest is how many passages a claim is compared with in detail.
 	maxClosest = 8
+	// reach is how many words apart two may stand and still be said together.
+	reach = 4
 )
 
 // A tie is a place in a source that supports a claim.
@@ -36,190 +39,190 @@ func (t tie) citation() warrant.Source {
 	return source
 }
 
-// A passage is a sentence of a source.
+// A passage is a sentence of a source. A title and the question are passages without one.
 type passage struct {
 	tie
+	form  form
 	words []word
-	terms map[string]bool
-	// setting is the terms of what it leans on: title, heading, table header and the sentence before.
-	setting [4]map[string]bool
-	stances []stance // see clauses
-}
-
-// has reports whether the passage or its setting holds a term.
-func (p *passage) has(term string) bool {
-	return p.terms[term] || slices.ContainsFunc(p.setting[:], func(terms map[string]bool) bool { return terms[term] })
+	// from and to are the places of its words in the corpus.
+	from, to int
+	// above is the heading or title that it stands under, and lead is its
+	// table's header or the sentence before it.
+	above, lead *passage
+	level       int      // of a heading
+	stances     []stance // see clauses
 }
 
 // A corpus is the sources and the question, indexed.
 type corpus struct {
 	reader
-	sources  []warrant.Source
-	question string
-	postings map[string][]*passage
-	// known holds the terms and spellings of sources and question; asked, the question's terms.
-	known, asked map[string]bool
-	// stated and measured are the sources' figures, by value and by unit.
-	stated, measured map[string][]figure
-	askedFigures     map[string]bool
+	sources []warrant.Source
+	asked   *passage
+	// places lists where each term stands, and passages what stands at each place. The question comes first.
+	places   map[string][]int
+	passages []*passage
+	// spelt holds the words of sources and question, their starts, and "wifi" for "Wi-Fi".
+	spelt map[string]bool
+	// stated and rivals are the figures, by value and by kind.
+	stated, rivals map[string][]figure
 	// text is everything, with white space collapsed; lower is that in lower case.
-	text, lower string
-	flat        []string // each source's text, collapsed
-	commands    commands
-	phoneDigits map[string]bool // see phones
-	services    []service
-	english     bool
+	question, text, lower string
+	commands              commands
+	phoneDigits           map[string]bool // see phones
+	services              []service
+	// english and foreign say which languages the sources have. A status has none.
+	english, foreign bool
 }
 
 func newCorpus(question string, sources []warrant.Source) *corpus {
 	c := &corpus{
-		reader: reader{}, sources: sources, question: collapse(question), postings: map[string][]*passage{}, known: map[string]bool{},
-		stated: map[string][]figure{}, measured: map[string][]figure{}, askedFigures: map[string]bool{}, commands: commands{},
+		reader: reader{}, sources: sources, question: collapse(question), places: map[string][]int{}, spelt: map[string]bool{},
+		stated: map[string][]figure{}, rivals: map[string][]figure{}, commands: newCommands(),
 	}
-	words := c.learn(question, isEnglish(question))
-	c.asked = topics(words)
-	for _, f := range figures(words) {
-		c.askedFigures[f.value] = true
-	}
+	c.asked = c.index(&passage{}, question, isEnglish(question))
 	var all strings.Builder
 	for i := range sources {
 		source := &sources[i]
 		c.add(source)
-		c.flat = append(c.flat, collapse(unquote(source.Text)))
-		all.WriteString(strings.Join([]string{unescape(c.flat[i]), source.ID, source.Title, source.Heading, source.URL, ""}, "\n"))
+		all.WriteString(strings.Join([]string{unescape(collapse(unquote(source.Text))), source.ID, source.Title, source.Heading, source.URL, ""}, "\n"))
 	}
 	c.text = all.String() + c.question
 	c.lower = strings.ToLower(c.text)
+	for key, m := range c.reader {
+		c.spelt[m.folded], c.spelt[prefix(m.folded, 6)] = true, true
+		if !key.english {
+			c.spelt[prefix(m.folded, 5)] = true
+		}
+	}
 	return c
 }
 
-// learn reads text and adds its words to those that an answer may use.
-func (c *corpus) learn(text string, english bool) []word {
-	words := c.read(text, english)
-	for i, w := range words {
-		c.known[w.term], c.known[w.folded] = true, true
-		if i > 0 && w.before == "-" {
-			c.known[words[i-1].folded+w.folded] = true // "wifi" for "Wi-Fi"
+func (c *corpus) index(p *passage, text string, english bool) *passage {
+	p.words, p.from = c.read(text, english), len(c.passages)
+	for i, w := range p.words {
+		if w.before == "-" && i > 0 {
+			c.spelt[p.words[i-1].folded+w.folded] = true
 		}
-		if len(w.folded) >= 6 {
-			c.known[prefix(w.folded, 6)] = true
+		if w.weight > grammar {
+			c.places[w.term], c.passages = append(c.places[w.term], len(c.passages)), append(c.passages, p)
 		}
 	}
-	return words
+	p.to = len(c.passages)
+	for _, f := range figures(p.words) {
+		if f.passage = p; isLabel(p.words, f.at) && !labels()[wordAt(p.words, f.at+1).folded] {
+			continue
+		}
+		for _, value := range f.readings(p.source != nil && p.source.Kind == kindTool) {
+			c.stated[value] = append(c.stated[value], f)
+		}
+		for _, kind := range f.kinds() {
+			c.rivals[kind] = append(c.rivals[kind], f)
+		}
+	}
+	return p
 }
 
 func (c *corpus) add(source *warrant.Source) {
 	english := isEnglish(source.Text)
-	c.english = c.english || english
-	if s, ok := serviceOf(source); ok {
-		c.services = append(c.services, s)
+	if source.Kind == kindStatus {
+		c.services = append(c.services, serviceOf(source))
+	} else {
+		c.english, c.foreign = c.english || english, c.foreign || !english
 	}
-	c.learn(source.ID, english)
-	title := c.learn(source.Title+"\n"+source.Heading, english)
-	for _, f := range figures(title) {
-		c.askedFigures[f.value] = true
-	}
-	section, setting, inTable := source.Heading, [4]map[string]bool{topics(title)}, false
+	above := c.index(&passage{tie: tie{heading: source.Heading}}, source.Title+"\n"+source.Heading+"\n"+source.ID, english)
+	var lead *passage
 	for _, s := range segment(source.Text) {
 		text := source.Text[s.start:s.end]
 		c.commands.learn(text, s.form)
 		if source.Kind == kindTool {
 			text = unescape(text)
 		}
-		words := c.learn(text, english)
-		terms := topics(words)
+		p := c.index(&passage{tie: tie{source: source, start: s.start, end: s.end, heading: above.heading}, form: s.form, above: above, lead: lead}, text, english)
 		switch {
 		case s.form == heading:
-			section, setting = text, [4]map[string]bool{setting[0], terms}
-		case s.form != row:
-			setting[2] = nil
-		case !inTable:
-			setting[2] = terms
-		}
-		p := &passage{tie: tie{source: source, start: s.start, end: s.end, heading: section}, words: words, terms: terms, setting: setting}
-		if inTable = s.form == row; !inTable {
-			setting[3] = terms
-		}
-		for term := range terms {
-			c.postings[term] = append(c.postings[term], p)
-		}
-		for _, f := range figures(words) {
-			f.passage = p
-			c.measured[f.unit] = append(c.measured[f.unit], f)
-			for _, value := range f.readings(source.Kind == kindTool) {
-				c.stated[value] = append(c.stated[value], f)
+			marks := strings.TrimRight(source.Text[:s.start], " ")
+			p.heading, p.lead, p.level = text, nil, len(marks)-len(strings.TrimRight(marks, "#"))
+			for p.above.level >= p.level && p.above.above != nil {
+				p.above = p.above.above
 			}
+			above, lead = p, nil
+		case s.form == prose || s.form == row && (lead == nil || lead.form != row):
+			lead = p
 		}
 	}
+}
+
+// within reports whether a term stands at a place from from up to to.
+func (c *corpus) within(term string, from, to int) bool {
+	places := c.places[term]
+	i, _ := slices.BinarySearch(places, from)
+	return i < len(places) && places[i] < to
+}
+
+func (c *corpus) inSources(term string) bool { return c.within(term, c.asked.to, len(c.passages)) }
+
+func (c *corpus) in(p *passage, term string) bool { return p != nil && c.within(term, p.from, p.to) }
+
+// under reports whether a heading above a passage holds a term.
+func (c *corpus) under(p *passage, term string) bool {
+	return p.above != nil && (c.in(p.above, term) || c.under(p.above, term))
+}
+
+// around reports whether a passage or what it leans on holds a term.
+func (c *corpus) around(p *passage, term string) bool {
+	return c.in(p, term) || c.in(p.lead, term) || c.under(p, term)
+}
+
+// overlap counts the terms that a passage holds, in the sense of has.
+func overlap(p *passage, terms map[string]bool, has func(*passage, string) bool) (n int) {
+	for term := range terms {
+		if has(p, term) {
+			n++
+		}
+	}
+	return n
+}
+
+// placesOf gives a bounded number of a term's places.
+func (c *corpus) placesOf(term string) []int { return firstOf(c.places[term]) }
+
+func firstOf[T any](all []T) []T { return all[:min(len(all), maxPlaces)] }
+
+// together reports whether some sentence has two terms close to each other.
+func (c *corpus) together(a, b string) bool {
+	if len(c.places[b]) < len(c.places[a]) {
+		a, b = b, a
+	}
+	return slices.ContainsFunc(c.placesOf(a), func(at int) bool {
+		return c.within(b, max(at-reach, c.passages[at].from), min(at+reach+1, c.passages[at].to))
+	})
 }
 
 // closest returns the passages that share most with terms, best first. Rare words count for more.
 func (c *corpus) closest(terms map[string]bool) []*passage {
-	sorted := slices.Sorted(maps.Keys(terms))
 	scores := map[*passage]int{}
 	var found []*passage
-	for _, term := range sorted {
-		for _, p := range c.postings[term][:min(len(c.postings[term]), maxPostings)] {
-			if _, seen := scores[p]; !seen {
-				found, scores[p] = append(found, p), 0
+	for term := range terms {
+		var last *passage
+		for _, at := range c.placesOf(term) {
+			if p := c.passages[at]; p != last && p.source != nil {
+				if scores[p] == 0 {
+					found = append(found, p)
+				}
+				scores[p], last = scores[p]+10+20/(1+len(c.places[term])), p
 			}
 		}
 	}
-	for _, term := range sorted {
-		worth := 10 + 20/(1+len(c.postings[term]))
-		for _, p := range found {
-			if p.terms[term] {
-				scores[p] += worth
-			}
-		}
-	}
-	slices.SortStableFunc(found, func(a, b *passage) int { return scores[b] - scores[a] })
+	slices.SortFunc(found, func(a, b *passage) int { return cmp.Or(scores[b]-scores[a], a.from-b.from) })
 	return found[:min(len(found), maxClosest)]
-}
-
-// verbatim finds a quotation in the sources.
-func (c *corpus) verbatim(quotation string) (tie, bool) {
-	quotation = collapse(unquote(quotation))
-	for i, flat := range c.flat {
-		if at := strings.Index(flat, quotation); at >= 0 && quotation != "" {
-			return c.locate(&c.sources[i], strings.Count(flat[:at], " "), strings.Count(quotation, " ")+1), true
-		}
-	}
-	return tie{}, false
-}
-
-// locate gives the place of a run of a source's space-separated fields.
-func (c *corpus) locate(source *warrant.Source, skip, count int) tie {
-	t, at := tie{source: source, heading: source.Heading, strength: count}, 0
-	for field := range strings.FieldsSeq(unquote(source.Text)) {
-		at += strings.Index(source.Text[at:], field)
-		if skip == 0 {
-			t.start = at
-		}
-		at += len(field)
-		if skip--; skip == -count {
-			break
-		}
-	}
-	t.end = at
-	for _, s := range segment(source.Text[:t.end]) {
-		if s.form == heading && (s.start <= t.start || strings.Trim(source.Text[t.start:s.start], "# ") == "") {
-			t.heading = source.Text[s.start:s.end]
-		}
-	}
-	return t
 }
 
 func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// unquote takes the blockquote marks from the start of each line.
-func unquote(text string) string {
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		out.WriteString(strings.TrimLeft(line, "> \t"))
-	}
-	return out.String()
-}
-
 // unescape undoes the escapes of JSON and Markdown, and the breaking of long commands.
-func unescape(text string) string { return escapes().Replace(text) }
+func unescape(text string) string {
+	if !strings.ContainsAny(text, `\&`) {
+		return text
+	}
+	return escapes().Replace(text)
+}

@@ -33,20 +33,12 @@ func groups[T any](text string, name func(number int, words []string) T) func() 
 func first(_ int, words []string) string { return words[0] }
 
 var (
-	abbreviations  = set(`approx ca cf dr fig inc mr mrs ms prof st vs bzw esim ggf nr`)
+	abbreviations  = set(`approx ca cf dr fig inc mr mrs ms prof st vs bzw esim ggf nr ext`)
 	fileExtensions = set(`md markdown mdx txt text html htm pdf docx pptx xlsx csv`)
 	escapes        = sync.OnceValue(func() *strings.Replacer {
 		return strings.NewReplacer(` \ `, " ", `\_`, "_", `\*`, "*", `\/`, "/", `\"`, `"`, `\\`, `\`, `\n`, " ",
 			`\u0026`, "&", `\u003c`, "<", `\u003e`, ">", "&lt;", "<", "&gt;", ">", "&amp;", "&")
 	})
-
-	units = groups(`% percent pct prozent, KB kb kilobyte kilobytes, MB mb megabyte megabytes, GB gb gigabyte gigabytes, TB tb terabyte terabytes,
-PB pb, KiB kib, MiB mib, GiB gib, TiB tib, Mbps mbps, Gbps gbps, ms millisecond milliseconds,
-seconds second sec secs sekunden secondes segundos sekuntia, minutes minute min mins minuten minutos minuuttia minuter,
-hours hour h hr hrs stunde stunden heure heures hora horas tuntia tunnin timmar, days day tag tage tagen jour jours dia dias paivaa paivan dagar dagen,
-weeks week woche wochen semaine semaines semana semanas viikkoa viikon veckor, months month monat monate monaten mois mes meses kuukautta kuukauden manader,
-years year jahr jahre jahren ans ano anos vuotta vuoden, euro euros eur euroa, dollar dollars usd,
-mm, cm, km, kg, mg, ml, miles mile, inches inch, feet foot ft, pounds pound lb lbs, ounces ounce oz, Fahrenheit f fahrenheit, Celsius c celsius`, first)
 
 	englishNumbers = groups(`0 zero, 1 one, 2 two twice, 3 three, 4 four, 5 five, 6 six, 7 seven, 8 eight, 9 nine, 10 ten, 11 eleven, 12 twelve dozen,
 13 thirteen, 14 fourteen, 15 fifteen, 16 sixteen, 17 seventeen, 18 eighteen, 19 nineteen, 20 twenty, 30 thirty, 40 forty, 50 fifty, 60 sixty,
@@ -60,14 +52,18 @@ elf onze undici yksitoista elva, zwolf douze doce dodici doze twaalf kaksitoista
 	labels = set(`passage passages source sources step steps option options method methods way ways tip tips point points reason reasons
 things example part schritt schritte etape etapes paso pasos vaihe steg`)
 
-	runWords     = set(`run running execute`)
-	afterCommand = set(`command commands tool first instead again shows lists prints gives displays module option flag`)
+	runWords = set(`run execute`)
+	// aroundCode are the words that prose puts right before or after a command or an option.
+	aroundCode = set(`command commands tool tools first instead again module option options flag flags parameter argument switch line directive utility program client
+use add set pass append try run execute type enter specify include put give call see edit open replace omit drop select choose check find copy save create
+file folder directory path variable script example like next now finally default plain extra simply named
+shows lists prints gives displays works requires needs tells lets takes`)
 
-	negations        = set(`no not never cannot none nothing neither nor without unable impossible avoid cant dont doesnt isnt wont prohibited forbidden lack lacks`)
+	negations        = set(`no not never cannot none nothing neither nor without unable impossible avoid cant dont doesnt isnt wont prohibited forbidden lack lacks non unlikely nobody`)
 	foreignNegations = set(`nicht kein keine keinen keinem keiner nie niemals ohne pas jamais aucun aucune sans no nunca sin ningun ninguna nao sem
 non mai senza niet geen nooit zonder inte ej aldrig ingen utan ikke ei ala alaa eivat et ilman не нет нельзя никогда без`)
 	// notDenials, after a negation, make it say something else.
-	notDenials    = set(`only just more less longer later matter worry worries forget hesitate nur seulement solo`)
+	notDenials    = set(`only just more less longer later matter worry worries forget hesitate all always necessarily sure panic problem else nur seulement solo`)
 	conditions    = set(`if when unless whether until once while whenever wenn falls si se jos om если`)
 	clauseOpeners = set(`and but because although though whereas however so if when unless whether until while which since instead rather otherwise
 aber sondern wenn weil und mais si pero mutta jos men но если`)
@@ -79,25 +75,12 @@ before, after, at_least minimum, at_most maximum up_to, more_than greater_than, 
 required mandatory compulsory, optional, increase increases increased, decrease decreases decreased, available, unavailable, supported, unsupported,
 allowed permitted, disallowed banned, valid, invalid, safe secure, unsafe insecure, encrypted, unencrypted, public, private, higher, lower,
 permanent permanently, temporary temporarily, automatically, manually, include includes included, exclude excludes excluded,
-limited, unlimited, accepted accepts, rejected rejects, faster, slower, true, false`, func(n int, _ []string) int { return n })
-
-	stateWords = groups(`operational up working works running available online fine healthy normal normally ok okay restored resolved fixed functioning,
-down offline unavailable broken unreachable, outage outages, degraded slow, maintenance, issues problems incident incidents disruption disruptions`,
-		func(n int, _ []string) state {
-			return []state{up, down | maintenance, down, degraded, maintenance, troubled}[n]
-		})
-	copulas      = set(`is are s isn't aren't has have hasn't been remains seems appears looks shows show reports reported says experiencing having be`)
-	needsCopula  = set(`up down running working available online fine normal ok okay fixed slow offline`)
-	stateFillers = set(`back still now all currently as and known reported ongoing active current experiencing status`)
-	serviceWords = set(`it service services everything system systems there`)
-	notStates    = set(`guide page policy procedure from via to with`)
-	// unsure words, before a state, keep it from being a claim about the present.
-	unsure = set(`if when whether unless until once during case may might could will would should sorry check confirm verify make ensure tell know say determine unknown`)
+limited, unlimited, accepted accepts, rejected rejects, faster, slower, quickly, slowly, true, false`, func(n int, _ []string) int { return n })
 
 	aboutSources = set(`passage passages source sources guide guides document documents documentation text context information article page pages i answer they`)
 	telling      = set(`mention mentions mentioned provide provides provided say says state states stated specify specifies specified contain contains
 cover covers covered find answer give gives given explain explains include includes address discuss describe offer list determine information`)
-	courtesies = set(`hi hello hey dear thanks thank sorry apologize apologies hope glad happy cheers regards luck welcome
+	courtesies = set(`hi hello hey dear thanks thank sorry apologize apologies hope glad happy cheers regards luck welcome worry worries panic
 hallo danke gern gerne hoffe leid bonjour merci espere desole hesitez hola gracias espero siento dudes ciao grazie ola obrigado hei moi kiitos toivottavasti hej tack привет здравствуите спасибо надеюсь`)
 
 	foreignGrammar = set(`der die das den dem des ein eine einen einem einer und oder ist sind wird werden wurde haben hat kann konnen kannst muss mussen musst soll sollten

@@ -10,76 +10,98 @@ import (
 	"unicode/utf8"
 )
 
+// hole stands in a sentence for a literal that has been checked.
+const hole = "§"
+
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 var (
-	inlineCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`+[^`]+`+") })
-	phone      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\+?\(?\d{1,4}\)?(?:[ .-]\(?\d{1,7}\)?){1,5}`) })
-	// technical matches a field that is an address, path, option, file or identifier.
-	technical = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`://|\w@\w|^--?[A-Za-z]|^(?:~|\.\.?|\$\w+)?/[\w.]|\\\w|\w_\w|\w=\S|^\$[A-Z{]|` +
-			`[A-Za-z][\w-]+\.[a-z][a-z0-9]+\b|^\d+(?:\.\d+){3}|^[A-Za-z]+\d+[A-Za-z]*(?:-\w+)*$|^[A-Za-z]\w*(?:-\w+)+-\d+$`)
-	})
+	inlineCode = pattern("`+[^`]+`+")
+	phone      = pattern(`\+?\(?\d{1,4}\)?(?:[ .-]\(?\d{1,7}\)?){1,5}`)
+	technical  = pattern(`://|\w@\w|^--?[A-Za-z]|^(?:~|\.\.?|\$\w+)?/[\w.]|[:>]/\w|\w/<|\\\w|\w_\w|\w=\S|^\$[A-Z{]|^\.[a-z]{2}|^#[A-Z]{3}|` +
+		`[A-Za-z][\w-]+\.[a-z][a-z0-9]+\b|^\d+(?:\.\d+){3}|^[A-Za-z]+\d+[A-Za-z]*(?:-\w+)*$|^[A-Za-z]\w*(?:-\w+)+-\d+$|^[a-z]+/\d`)
+	buttonLabel = pattern(`(?:lick|hoose|elect|ress|tap) (?:on )?(?:the )?(?:\*\*|["“])(\p{Lu}[^*"”]+)`)
+	hostName    = pattern(`^(?:https?://)?(?:[\w-]+\.){2,}[a-z]+(?:$|[/:])|^https?://`)
 )
+
+// isTechnical reports whether a field is an address, path, option, file or identifier.
+func isTechnical(field string) bool {
+	return strings.ContainsAny(field, `:@-/\_=$.#0123456789`) && technical().MatchString(field)
+}
 
 // literalProblem checks what must be exact: code, addresses, paths and phone
 // numbers. It returns the prose that is left, and the literals that it found.
 func (c *corpus) literalProblem(text string) (rest string, found []string, problem string) {
-	fail := func(format, literal string) {
-		if problem == "" {
-			problem = fmt.Sprintf(format, literal)
+	check := func(literal string, holds bool) {
+		if found = append(found, literal); !holds && problem == "" {
+			problem = fmt.Sprintf("%.200q is not in the sources in that exact form", literal)
 		}
 	}
 	rest = inlineCode().ReplaceAllStringFunc(text, func(span string) string {
 		span = strings.Trim(span, "` ")
-		if found = append(found, span); !c.holdsCode(span) {
-			fail("%q is not in the sources in that exact form", span)
-		}
-		return "§"
+		check(span, c.holdsCode(span) || c.holdsLabel(span) || hostName().MatchString(span) && c.holdsAddress(span))
+		return hole
 	})
-	rest = phone().ReplaceAllStringFunc(rest, func(number string) string {
-		digits := onlyDigits(number)
-		if len(digits) < 7 || !isPhone(number) {
-			return number
-		}
-		if found = append(found, number); !c.phones()[digits] {
-			fail("the number %s is not in the sources", number)
-		}
-		return "§"
-	})
-	fields := strings.FieldsFunc(strings.ReplaceAll(rest, "](", "] ("), func(r rune) bool {
-		return unicode.IsSpace(r) || isDense(r) || strings.ContainsRune("—。、，（）：「」", r)
-	})
-	if command := c.commands.altered(fields, c.known); command != "" {
-		fail("the command %q is not in the sources", command)
+	if len(onlyDigits(rest)) >= 7 {
+		rest = phone().ReplaceAllStringFunc(rest, func(number string) string {
+			digits := onlyDigits(number)
+			if len(digits) < 7 || !isPhone(number) {
+				return number
+			}
+			check(number, c.phones()[digits])
+			return hole
+		})
 	}
-	for _, field := range fields {
-		if field = bare(field); !technical().MatchString(field) {
-			continue
-		}
-		if found = append(found, field); !c.holdsAddress(field) {
-			fail("%q is not in the sources", field)
-		}
-		rest = strings.Replace(rest, field, "§", 1)
+	fields := fieldsOf(rest)
+	if command := c.alteredCommand(fields); command != "" {
+		check(command, false)
 	}
-	return rest, found, problem
+	for _, match := range buttonLabel().FindAllStringSubmatch(rest, -1) {
+		check(match[1], !slices.ContainsFunc(c.read(match[1], true), func(w word) bool { return w.weight > grammar && !c.spelt[w.folded] }))
+	}
+	var prose strings.Builder
+	for i, field := range fields {
+		if field = bare(field); isTechnical(field) {
+			check(field, c.holdsAddress(field))
+			if option := fields[max(i-1, 0)]; isOption(option) && !endsCommand(option) && !isOption(field) && !c.takes(option, field) {
+				check(option+" "+field, false)
+			}
+			before, after, _ := strings.Cut(rest, field)
+			prose.WriteString(before + hole)
+			rest = after
+		}
+	}
+	return prose.String() + rest, found, problem
+}
+
+func fieldsOf(text string) []string {
+	return strings.FieldsFunc(strings.ReplaceAll(text, "](", "] ("), func(r rune) bool {
+		return unicode.IsSpace(r) || r >= utf8.RuneSelf && (isDense(r) || strings.ContainsRune("—。、，（）：「」", r))
+	})
 }
 
 // bare takes from a field the punctuation of the sentence around it.
 func bare(field string) string {
-	field = strings.TrimRight(strings.TrimLeft(field, `([{"'“‘«*`), `)]}"'”’»*.,;:!?`)
+	field = strings.TrimRight(strings.TrimLeft(field, "([{\"'“‘«*`"), ")]}\"'”’»*.,;:!?`")
 	field = strings.TrimSuffix(strings.TrimSuffix(field, "'s"), "’s")
-	if strings.HasPrefix(field, "<") && strings.ContainsAny(field, ":@") || strings.HasPrefix(field, "_") && strings.HasSuffix(field, "_") {
+	if strings.HasPrefix(field, "<") && strings.Count(field, "<") == 1 && strings.HasSuffix(field, ">") && strings.ContainsAny(field, ":@") ||
+		strings.HasPrefix(field, "_") && strings.HasSuffix(field, "_") {
 		return strings.Trim(field, "<>_")
 	}
 	return field
 }
 
 func onlyDigits(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), "")
+	return strings.Join(strings.FieldsFunc(text, notDigit), "")
 }
+
+func notDigit(r rune) bool { return r < '0' || r > '9' }
 
 // isPhone tells a phone number from a range, an amount, a date or an IP address.
 func isPhone(number string) bool {
-	groups := strings.FieldsFunc(number, func(r rune) bool { return r < '0' || r > '9' })
+	groups := strings.FieldsFunc(number, notDigit)
 	switch {
 	case number[0] == '+' || number[0] == '(' && strings.Contains(number, ")"):
 		return true
@@ -89,79 +111,53 @@ func isPhone(number string) bool {
 	return len(groups) > 2 || number[0] == '0' || len(groups[0]) == 3 && len(groups[1]) == 4 && !strings.HasSuffix(number, "00")
 }
 
-// phones lists the digits of each phone number in the evidence, with and without its prefixes.
+// phones lists the digits of each phone number in the evidence, with and without its prefix.
 func (c *corpus) phones() map[string]bool {
 	if c.phoneDigits == nil {
 		c.phoneDigits = map[string]bool{}
-		for _, number := range append(phone().FindAllString(c.text, -1), strings.Fields(c.text)...) {
-			c.phoneDigits[onlyDigits(number)] = true
-			if at := strings.IndexAny(number, " -."); at > 0 {
-				c.phoneDigits[onlyDigits(number[at:])] = true
+		for run := range strings.FieldsFuncSeq(c.text, func(r rune) bool { return notDigit(r) && !strings.ContainsRune("+() .-", r) }) {
+			if len(run) < 7 {
+				continue
+			}
+			for _, number := range append(phone().FindAllString(run, -1), strings.Fields(run)...) {
+				c.phoneDigits[onlyDigits(number)] = true
+				if at := strings.IndexAny(number, " -."); at > 0 {
+					c.phoneDigits[onlyDigits(number[at:])] = true
+				}
 			}
 		}
 	}
 	return c.phoneDigits
 }
 
+// holdsAddress reports whether a technical field stands in the evidence. Letter
+// case counts in a path and an option, and "https://" may be added to a host.
 func (c *corpus) holdsAddress(field string) bool {
-	field = unescape(field)
-	if strings.HasPrefix(field, "-") || strings.Contains(field, "<") {
-		return c.holdsCode(field)
-	}
-	address := strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(field), "mailto:"), "/")
-	host := strings.TrimPrefix(address, "https://")
-	return standsIn(c.lower, address) || standsIn(c.lower, host) && !standsIn(c.lower, "http://"+host) || c.known[address] ||
-		strings.Contains(field, "/") && !strings.Contains(field, "://") && c.holdsCode(field)
-}
-
-// holdsCode reports whether code stands in the evidence. Its placeholders may be
-// renamed, or filled in with what the user said.
-func (c *corpus) holdsCode(code string) bool {
-	code = collapse(strings.TrimSuffix(strings.TrimPrefix(code, "$ "), `\`))
-	if standsIn(c.text, code) || standsIn(c.text, unescape(code)) {
+	field = strings.TrimPrefix(unescape(field), "mailto:")
+	if c.holdsCode(field) {
 		return true
 	}
-	fields := strings.Fields(code)
-	if len(fields) == 1 && isPlaceholder(code) && code[0] == '<' {
-		return true
+	address := strings.TrimPrefix(strings.TrimSuffix(field, "/"), "https://")
+	text := c.text
+	if !strings.ContainsAny(address, "/=$\\") && !strings.HasPrefix(address, "-") {
+		text, address = c.lower, strings.ToLower(address)
 	}
-	// A menu path or a label that the source sets in other type.
-	if first, _ := utf8.DecodeRuneInString(code); unicode.IsUpper(first) && !slices.ContainsFunc(fields, technical().MatchString) &&
-		!slices.ContainsFunc(c.read(code, true), func(w word) bool { return !c.known[w.folded] }) && !strings.Contains(code, "-") {
-		return true
+	if strings.HasPrefix(field, "https://") {
+		return standsIn(text, "https://"+address) || standsIn(text, address) && !strings.Contains(text, "://"+address)
 	}
-	return len(fields) > 0 && slices.ContainsFunc(c.commands[fields[0]], func(known []string) bool {
-		return len(known) >= len(fields) && slices.EqualFunc(fields, known[:len(fields)], c.fills)
-	}) || len(fields) == 1 && strings.Contains(code, "<") && strings.Contains(c.text, code[:strings.Index(code, "<")+1])
+	return standsIn(text, address) || c.spelt[address]
 }
 
-// fills reports whether a field of an answer's command may stand for the source's.
-func (c *corpus) fills(field, original string) bool {
-	if field == original {
-		return true
-	}
-	before, after := "", ""
-	if open, end := strings.Index(original, "<"), strings.LastIndex(original, ">"); open >= 0 && end > open {
-		before, after = original[:open], original[end+1:]
-	} else if !isPlaceholder(original) {
-		return false
-	}
-	value, starts := strings.CutPrefix(field, before)
-	value, ends := strings.CutSuffix(value, after)
-	return starts && ends && value != "" && (isPlaceholder(value) || standsIn(c.question, value))
+// holdsLabel reports whether code is a menu path or a label that the source sets in other type.
+func (c *corpus) holdsLabel(code string) bool {
+	first, _ := utf8.DecodeRuneInString(code)
+	return unicode.IsUpper(first) && !strings.Contains(code, "-") && !slices.ContainsFunc(strings.Fields(code), isTechnical) &&
+		!slices.ContainsFunc(c.read(code, true), func(w word) bool { return !c.spelt[w.folded] })
 }
 
-func isPlaceholder(field string) bool {
-	lower := strings.ToLower(field)
-	return strings.HasPrefix(field, "<") && strings.HasSuffix(field, ">") || strings.HasPrefix(lower, "your") ||
-		len(field) > 2 && strings.Trim(field, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" || lower == "username"
-}
-
-// standsIn reports whether text holds literal whole, and not as part of a longer name.
+// standsIn reports whether text holds literal whole, and not as part of a longer name or path.
 func standsIn(text, literal string) bool {
-	joins := func(b byte) bool {
-		return b < utf8.RuneSelf && (isWordRune(rune(b)) || b == '_' || b == '-' || b == '@')
-	}
+	isPath := strings.Contains(literal, "/")
 	for at := 0; literal != ""; at++ {
 		i := strings.Index(text[at:], literal)
 		if i < 0 {
@@ -169,12 +165,76 @@ func standsIn(text, literal string) bool {
 		}
 		at += i
 		before, after := text[:at], text[at+len(literal):]
-		longerBefore := before != "" && joins(literal[0]) && (joins(before[len(before)-1]) && before[len(before)-1] != '@' ||
-			len(before) > 1 && before[len(before)-1] == '.' && joins(before[len(before)-2]) && !strings.HasSuffix(before, "www."))
-		longerAfter := after != "" && joins(literal[len(literal)-1]) && (joins(after[0]) || len(after) > 1 && after[0] == '.' && joins(after[1]) && !unicode.IsUpper(rune(after[1])))
-		if !longerBefore && !longerAfter {
+		b1, b2, a1, a2 := byteAt(before, len(before)-1), byteAt(before, len(before)-2), byteAt(after, 0), byteAt(after, 1)
+		longerBefore := (joins(literal[0]) || literal[0] == '/') && (joins(b1) && b1 != '@' || b1 == '.' && joins(b2) && !strings.HasSuffix(before, "www."))
+		last := literal[len(literal)-1]
+		longerAfter := (joins(last) || last == '/') && (joins(a1) || joins(a2) && (a1 == '.' && !unicode.IsUpper(rune(a2)) || a1 == '/' && isPath))
+		// "--array=1-100" is not "--array=1-100%5".
+		if !longerBefore && !longerAfter && (!strings.Contains(literal, "=") || !joins(a2) || !strings.ContainsRune(",%:", rune(a1))) {
 			return true
 		}
 	}
 	return false
+}
+
+func joins(b byte) bool {
+	return b < utf8.RuneSelf && (isWordRune(rune(b)) || b == '_' || b == '-' || b == '@')
+}
+
+func byteAt(text string, i int) byte {
+	if i < 0 || i >= len(text) {
+		return ' '
+	}
+	return text[i]
+}
+
+// kindOf names the literals that could be mistaken for this one.
+func kindOf(literal string) string {
+	switch {
+	case strings.Contains(literal, " ") || !isTechnical(literal):
+		return ""
+	case isOption(literal):
+		return "option"
+	case hostName().MatchString(literal):
+		return "address"
+	case strings.Contains(literal, "@"):
+		return "mail address"
+	case strings.HasPrefix(literal, "/"):
+		return "path"
+	}
+	return ""
+}
+
+// mixUp finds a literal that stands in the sources, but where the passage that
+// the sentence follows has another of its kind.
+func (c *corpus) mixUp(s *sentence, literals []string) string {
+	for _, literal := range literals {
+		kind, name := kindOf(literal), strings.TrimSuffix(strings.TrimPrefix(literal, "https://"), "/")
+		if kind == "" || strings.Contains(c.question, name) {
+			continue
+		}
+		own := -1
+		var places []int // of its rarest word
+		for _, w := range c.read(name, !c.foreign) {
+			if found := c.placesOf(w.term); found != nil && (places == nil || len(found) < len(places)) {
+				places = found
+			}
+		}
+		for _, at := range places {
+			if p := c.passages[at]; p.source != nil && standsIn(p.text(), name) {
+				own = max(own, overlap(p, s.terms, c.in), overlap(p, s.terms, c.around)-1)
+			}
+		}
+		for _, p := range c.closest(s.terms) {
+			if n := overlap(p, s.terms, c.in); own < 0 || n < own+2 || n < 3 || n*2 < len(s.terms) {
+				break
+			}
+			for _, other := range fieldsOf(p.text()) {
+				if other = bare(other); kindOf(other) == kind && !strings.Contains(s.answer.text, other) {
+					return fmt.Sprintf("the source gives another %s than %.100q: %.200q", kind, literal, collapse(p.text()))
+				}
+			}
+		}
+	}
+	return ""
 }

@@ -3,55 +3,84 @@ package evidence
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"unicode/utf8"
 )
 
-// A stance is what a clause is about, and which parts of that it denies.
+// A stance is what a clause is about, and what it denies.
 type stance struct {
-	terms  map[string]bool
+	terms map[string]bool
+	// denied are the first terms after its negation. Another clause contradicts it by having them all.
 	denied []string
 	// sides holds, for each pair of opposites that it uses, which of the two.
-	sides    map[int]int
+	sides map[int]int
+	// from and to are the terms of "from UDP to TCP".
+	from, to string
 	negative bool
 	// supposed marks a condition, which asserts nothing.
 	supposed bool
 }
 
+func stancesOf(words []word) (all []stance) {
+	for i, clause := range clauses(words) {
+		s := stanceOf(clause)
+		// "If it rains and is cold" is one condition.
+		s.supposed = s.supposed || i > 0 && all[i-1].supposed && clause[0].folded == "and" && clause[0].before == " "
+		all = append(all, s)
+	}
+	return all
+}
+
 func stanceOf(clause []word) stance {
-	s := stance{terms: topics(clause), sides: map[int]int{}, supposed: conditions()[clause[0].folded]}
-	reach := 0
+	s := stance{terms: topics(clause), sides: map[int]int{}, supposed: anyOf(clause[:min(len(clause), 2)], conditions())}
+	denying := false
 	for i, w := range clause {
-		var next string
-		if i+1 < len(clause) {
-			next = clause[i+1].folded
-		}
-		side, opposed := opposites()[w.folded+" "+next]
-		if !opposed {
-			side, opposed = opposites()[w.folded]
-		}
-		if opposed {
+		previous, next := wordAt(clause, i-1), wordAt(clause, i+1)
+		term := w.term
+		if side, ok := sideAt(clause, i); ok {
+			term = "±" + strconv.Itoa(side/2)
 			s.sides[side/2] |= 1 << (side % 2)
-			s.terms[fmt.Sprint("±", side/2)] = true
 			delete(s.terms, w.term)
+			s.terms[term] = true
 		}
-		switch {
-		case w.negates && !notDenials()[next]:
-			s.negative, reach = true, 2
+		if previous.folded == "from" && next.folded == "to" {
+			s.from, s.to = w.term, wordAt(clause, i+2).term
+		}
+		switch first, _ := utf8.DecodeRuneInString(w.raw); {
+		case w.negates && !notDenials()[next.folded], previous.folded == "rather" && w.folded == "than", previous.folded == "instead" && w.folded == "of":
 			delete(s.terms, w.term)
-			if i > 0 && (foreignNegations()[w.folded] && !negations()[w.folded] || isDense([]rune(w.raw)[0]) || next == "") {
-				s.denied = append(s.denied, clause[i-1].term, clause[max(i-2, 0)].term) // the verb may come first
+			denying = !s.negative
+			if s.negative = true; denying && previous.weight > grammar && (next.term == "" || isDense(first)) {
+				s.denied = []string{previous.term} // the verb came first
 			}
-		case reach > 0 && opposed:
-			s.denied, reach = append(s.denied, fmt.Sprint("±", side/2)), 0
-		case reach > 0 && w.weight > grammar:
-			s.denied, reach = append(s.denied, w.term), reach-1
+		case denying && (term != w.term || w.weight > grammar):
+			// "not use" says little until its object has come.
+			s.denied, denying = append(s.denied, term), term == w.term && w.weight < topical && len(s.denied) == 0
 		}
 	}
 	return s
 }
 
+// sideAt finds a word that has an opposite. "On" and "off" are such only as a state.
+func sideAt(clause []word, at int) (side int, ok bool) {
+	w, next := clause[at], wordAt(clause, at+1)
+	if (w.folded == "on" || w.folded == "off") && (next.term == "" || next.folded == "again") && anyOf(clause[:at], switching()) {
+		return opposites()["turn "+w.folded], true
+	}
+	if next.weight == grammar || w.weight == grammar {
+		if side, ok = opposites()[w.folded+" "+next.folded]; ok {
+			return side, true
+		}
+	}
+	side, ok = opposites()[w.folded]
+	return side, ok
+}
+
+var switching = set(`is are be turn turned switch switched stays`)
+
 // opposes reports whether two clauses about the same thing disagree.
 func (s stance) opposes(t stance) bool {
-	swapped := false
+	swapped := s.from != s.to && s.from == t.to && s.to == t.from
 	for pair, side := range s.sides {
 		swapped = swapped || side^t.sides[pair] == 3 && side != 3 && side != 0
 	}
@@ -61,57 +90,59 @@ func (s stance) opposes(t stance) bool {
 	if t.negative {
 		s, t = t, s
 	}
-	return slices.ContainsFunc(s.denied, func(term string) bool { return t.terms[term] })
+	return len(s.denied) > 0 && !slices.ContainsFunc(s.denied, func(term string) bool { return !t.terms[term] })
 }
 
 // reversal checks each clause of a sentence against the clause of the sources that is most like it.
-func (c *corpus) reversal(words []word, closest []*passage) string {
-	type statement struct {
-		stance
-		passage *passage
+func (c *corpus) reversal(s *sentence) string {
+	if s.translated {
+		return ""
 	}
-	var statements []statement
-	for _, p := range closest {
-		if text := p.text(); text[len(text)-1] == '?' {
-			continue
-		}
-		for _, clause := range p.clauses() {
-			statements = append(statements, statement{clause, p})
-		}
-	}
-	whole := topics(words)
-	for _, clause := range clauses(words) {
-		s := stanceOf(clause)
-		if s.supposed {
+	stances := stancesOf(s.words)
+	// "Do not accept it unless" agrees with "accept it only if", and "if you do not, you will not" with "you will".
+	mirrored := anyOf(s.words, exceptions()) || slices.ContainsFunc(stances, func(own stance) bool { return own.supposed && own.negative })
+	for _, own := range firstOf(stances) {
+		if own.supposed || own.negative && mirrored {
 			continue
 		}
 		var against *passage
 		var bestFor, bestAgainst int
-		for _, t := range statements {
-			common := shared(s.terms, t.terms)
-			likeness := 4*common + shared(whole, t.passage.terms)
-			alike := common*3 >= len(s.terms)*2 && (common >= 2 && common*3 >= len(t.terms) || common >= 3 || common == 1 && len(t.terms) <= 2 && shared(whole, t.passage.terms) >= 2)
-			switch {
-			case !s.opposes(t.stance):
-				if s.negative == t.negative || !s.negative && len(t.denied) > 0 && common >= len(s.terms) {
-					bestFor = max(bestFor, likeness)
+		for _, p := range s.closest {
+			if text := p.text(); text[len(text)-1] == '?' {
+				continue
+			}
+			whole := overlap(p, s.terms, c.in)
+			for _, theirs := range p.clauses() {
+				common := shared(own.terms, theirs.terms)
+				likeness := 4*common + whole
+				switch {
+				case !own.opposes(theirs):
+					if own.negative == theirs.negative || !own.negative && common >= len(own.terms) {
+						bestFor = max(bestFor, likeness)
+					}
+				case theirs.supposed || likeness <= bestAgainst || common*3 < len(own.terms)*2:
+				case theirs.negative && !own.negative && (anyOf(p.words, exceptions()) || deniedIn(stances, theirs.denied[0])):
+				case common >= 2 && common*3 >= len(theirs.terms) || common >= 4 || common == 1 && len(theirs.terms) <= 2 && whole >= 2:
+					against, bestAgainst = p, likeness
 				}
-			case alike && !t.supposed && likeness > bestAgainst:
-				against, bestAgainst = t.passage, likeness
 			}
 		}
 		if bestAgainst > bestFor {
-			return fmt.Sprintf("the source says the opposite: %.200q", against.text())
+			return fmt.Sprintf("the source says the opposite: %.200q", collapse(against.text()))
 		}
 	}
 	return ""
 }
 
+var exceptions = set(`unless until except`)
+
+func deniedIn(stances []stance, term string) bool {
+	return slices.ContainsFunc(stances, func(s stance) bool { return !s.supposed && slices.Contains(s.denied, term) })
+}
+
 func (p *passage) clauses() []stance {
 	if p.stances == nil {
-		for _, clause := range clauses(p.words) {
-			p.stances = append(p.stances, stanceOf(clause))
-		}
+		p.stances = firstOf(stancesOf(p.words))
 	}
 	return p.stances
 }

@@ -19,8 +19,6 @@ const (
 type span struct {
 	start, end int
 	form       form
-	// block numbers the paragraphs, list items and other lines.
-	block int
 }
 
 // segment splits Markdown or plain text into spans.
@@ -34,7 +32,7 @@ func segment(text string) []span {
 		body := strings.TrimLeft(line, " \t>\ufeff")
 		start += len(line) - len(body)
 		body = strings.TrimRightFunc(body, unicode.IsSpace)
-		next := span{start: start, end: start + len(body), block: len(blocks)}
+		next := span{start: start, end: start + len(body)}
 		marker := listMarker(body)
 		switch rest := body[marker:]; {
 		case fence != "" && strings.HasPrefix(body, fence):
@@ -42,6 +40,9 @@ func segment(text string) []span {
 			continue
 		case fence == "" && (strings.HasPrefix(rest, "~~~") || strings.HasPrefix(rest, "```") && !strings.Contains(strings.TrimLeft(rest, "`"), "`")):
 			fence, open = rest[:3], false
+			continue
+		case fence != "" && body != "" && continued(text, blocks):
+			blocks[len(blocks)-1].end = next.end
 			continue
 		case !strings.ContainsFunc(body, isWordRune):
 			open = false
@@ -68,13 +69,18 @@ func segment(text string) []span {
 			if rest == "" {
 				break
 			}
-			spans = append(spans, span{block.start, block.start + length, prose, block.block})
+			spans = append(spans, span{block.start, block.start + length, prose})
 			block.start = block.end - len(rest)
 			block.start += listMarker(rest)
 		}
 		spans = append(spans, block)
 	}
 	return spans
+}
+
+// continued reports whether the last block is code that ends in a backslash.
+func continued(text string, blocks []span) bool {
+	return len(blocks) > 0 && blocks[len(blocks)-1].form == code && strings.HasSuffix(text[:blocks[len(blocks)-1].end], ` \`)
 }
 
 // listMarker gives the length of a bullet or a step's number, with the space after it.

@@ -1,11 +1,10 @@
 package evidence
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"example.com/warrant"
 )
@@ -24,20 +23,45 @@ type Claim struct {
 	Problem string
 
 	ties []tie // the best for each source, the best of all first
-	// fresh are the words that neither the sources nor the question hold, out of weighed.
-	fresh   []string
-	weighed int
+	wording
+}
+
+// An answer is what the checks of one sentence need to know of the whole text.
+type answer struct {
+	text    string
+	english bool
+	// values are its figures, and about the names in the question that tell sections apart.
+	values, about map[string]bool
+}
+
+// A sentence is a claim under examination, without its literals.
+type sentence struct {
+	answer *answer
+	form   form
+	// step marks a numbered step.
+	step  bool
+	words []word
+	terms map[string]bool
+	// inLiterals are the words that its literals are made of.
+	inLiterals []word
+	// closest are the passages most like it.
+	closest []*passage
+	// anchors counts its literals, figures and statuses that were found in the sources.
+	anchors int
+	// translated says that no source is in its language, so that words cannot be compared.
+	english, translated bool
 }
 
 // Support finds the claims in text and ties each to the passage of sources that
-// supports it, or says why none does. Text may also repeat what question says.
-// Sentences that state nothing, such as greetings, are not among the claims.
+// supports it, or says why none does. Text may repeat the names and figures of
+// question, but question supports nothing. Sentences that state nothing, such
+// as greetings, are not among the claims.
 func Support(question, text string, sources []warrant.Source) []Claim {
 	if len(text) > MaxTextBytes {
 		return []Claim{{Text: text, End: len(text), Problem: fmt.Sprintf("it has %d bytes, and the limit is %d", len(text), MaxTextBytes)}}
 	}
 	c := newCorpus(question, sources)
-	english := isEnglish(text)
+	whole := c.answerOf(text)
 	var claims []Claim
 	for _, region := range regions(text) {
 		body := text[region.start:region.end]
@@ -52,13 +76,12 @@ func Support(question, text string, sources []warrant.Source) []Claim {
 		}
 		for _, s := range segment(body) {
 			claim := Claim{Text: body[s.start:s.end], Start: region.start + s.start, End: region.start + s.end}
-			if c.examine(&claim, s.form, english) {
-				claims = append(claims, claim)
-			}
+			c.examine(&claim, &sentence{answer: whole, form: s.form, step: !notDigit(rune(byteAt(body, s.start-3)))})
+			claims = append(claims, claim)
 		}
 	}
 	weigh(claims)
-	missing := c.missingResult(text)
+	missing := c.missingResult(whole.values)
 	for i := range claims {
 		claim := &claims[i]
 		if claim.Problem == "" && missing != "" && strings.ContainsAny(claim.Text, "0123456789") {
@@ -71,175 +94,87 @@ func Support(question, text string, sources []warrant.Source) []Claim {
 	return slices.DeleteFunc(claims, func(claim Claim) bool { return claim.Problem == "" && len(claim.ties) == 0 })
 }
 
-// regions splits text into blockquotes, the lines that introduce them, and the rest.
-func regions(text string) (all []span) {
-	at, previous := 0, ""
-	for line := range strings.Lines(text) {
-		kind := "prose"
-		if strings.HasPrefix(strings.TrimLeft(line, " "), ">") {
-			kind = "quote"
-		} else if strings.HasPrefix(line, `From "`) {
-			kind = "from"
-		}
-		if kind != previous {
-			all = append(all, span{start: at})
-		}
-		at, previous = at+len(line), kind
-		all[len(all)-1].end = at
+func (c *corpus) answerOf(text string) *answer {
+	a := &answer{text: text, values: map[string]bool{}, about: map[string]bool{}}
+	signs := englishness(text)
+	a.english = signs > 1 || signs >= 0 && (c.english || !c.foreign)
+	for _, f := range figures(c.read(text, a.english)) {
+		a.values[f.value] = true
 	}
-	return all
+	for _, w := range firstOf(c.asked.words) {
+		var heads, titles bool
+		for _, at := range c.placesOf(w.term) {
+			p := c.passages[at]
+			heads, titles = heads || p.level > 1, titles || p.level == 1 || p.source == nil && p != c.asked
+		}
+		// A word of the question that heads a section, and that the source writes with a capital.
+		if w.weight == topical && heads && !titles && !strings.Contains(c.text[:len(c.text)-len(c.question)], " "+w.folded+" ") && w.raw != strings.ToUpper(w.raw) {
+			a.about[w.term] = true
+		}
+	}
+	return a
 }
 
-func (c *corpus) isAttribution(line string) bool {
-	line = strings.TrimSpace(line)
-	return slices.ContainsFunc(c.sources, func(s warrant.Source) bool {
-		return line == `From "`+s.Title+`":` || line == fmt.Sprintf("From %q:", s.Title)
-	})
+func (c *corpus) hasKind(kind string) bool {
+	return slices.ContainsFunc(c.sources, func(s warrant.Source) bool { return s.Kind == kind })
 }
 
-// examine runs the tests that one sentence can fail by itself, and reports whether it states anything.
-func (c *corpus) examine(claim *Claim, form form, english bool) bool {
-	all := c.read(claim.Text, english)
-	closest := c.closest(topics(all))
-	claim.ties = tiesTo(closest, topics(all))
-	if form == code {
-		if !c.holdsCode(claim.Text) && !strings.HasPrefix(claim.Text, "# ") {
+// examine runs the tests that one sentence can fail by itself. One that states nothing is left with no ties.
+func (c *corpus) examine(claim *Claim, s *sentence) {
+	text := claim.Text
+	signs := englishness(text)
+	s.english = signs > 1 || signs >= -1 && s.answer.english
+	s.translated = s.english && !c.english && c.foreign || !s.english && !c.foreign
+	all := topics(c.read(text, s.english != s.translated)) // in the language of the sources
+	s.closest = c.closest(all)
+	claim.ties = c.tiesTo(s.closest, all)
+	if slices.ContainsFunc(s.closest, func(p *passage) bool { return p.form != heading && p.text() == text }) {
+		return
+	}
+	if s.form == code {
+		line, comment, _ := strings.Cut(" "+text, " # ")
+		if !c.holdsLine(line) {
 			claim.Problem = "this line of code is not in the sources in that exact form"
 		}
-		return true
-	}
-	for _, s := range c.services {
-		if standsIn(s.source.Text, claim.Text) && strings.Contains(claim.Text, " ") {
-			claim.ties = []tie{{source: s.source, end: len(s.source.Text), strength: len(all)}}
-			return true
+		if claim.Problem != "" || comment == "" {
+			return
 		}
+		text, s.form = comment, heading
 	}
-	rest, literals, problem := c.literalProblem(claim.Text)
-	words := c.read(rest, english)
-	if claim.Problem = problem; problem != "" {
-		return true
+	rest, literals, problem := c.literalProblem(text)
+	s.words, s.anchors = c.read(rest, s.english), len(literals)
+	s.terms, s.inLiterals = topics(s.words), c.read(strings.Join(literals, " "), !c.foreign)
+	if claim.Problem = cmp.Or(problem, c.figureProblem(s), c.mixUp(s, literals)); claim.Problem != "" {
+		return
 	}
-	if claim.Problem = c.figureProblem(words); claim.Problem != "" {
-		return true
-	}
-	asks := strings.HasSuffix(strings.TrimRight(claim.Text, `*_")`), "?") || strings.HasSuffix(claim.Text, "？")
-	if asks {
-		return false
-	}
-	words, statuses, problem := c.statusProblem(words)
-	if claim.Problem, claim.ties = problem, append(statuses, claim.ties...); problem != "" {
-		return true
-	}
-	words = statements(words)
-	anchors := len(literals) + len(statuses)
-	for _, w := range words {
-		if w.value != "" && len(c.stated[w.value]) > 0 {
-			anchors++
+	end := strings.TrimRight(text, `*_")`)
+	asks := strings.HasSuffix(end, "?") || strings.HasSuffix(end, "？")
+	if !asks {
+		var statuses []tie
+		if statuses, claim.Problem = c.statusProblem(s); claim.Problem != "" {
+			return
 		}
+		claim.ties = append(statuses, claim.ties...)
+		s.words = c.statements(s.words)
+		claim.Problem = c.reversal(s)
 	}
-	if claim.Problem = c.reversal(words, closest); claim.Problem != "" {
-		return true
+	// A question, a heading or a lead-in names what follows, in words of its own.
+	leads := asks || s.form == heading || strings.HasSuffix(end, ":")
+	if claim.Problem = cmp.Or(claim.Problem, c.nameProblem(s), c.actionProblem(s)); claim.Problem != "" {
+		return
 	}
-	c.count(claim, words, english && form != heading)
-	if claim.weighed += anchors; form == heading || strings.HasSuffix(strings.TrimRight(claim.Text, "*_"), ":") {
-		// A heading or a lead-in names what follows, in words of its own.
-		if anchors == 0 && len(claim.fresh) <= 3 {
-			return claim.Problem != ""
-		}
-		claim.weighed += 2
+	if claim.wording, claim.Problem = c.wordingOf(s, leads); claim.Problem == "" && !claim.states {
+		claim.ties = nil
 	}
-	if len(claim.ties) > 0 && claim.ties[0].source.Kind == kindTool {
-		claim.weighed += 4 // data has few words, so prose about it must add some
-	}
-	return claim.Problem != "" || claim.weighed > 0 || len(topics(words)) >= 2 && len(claim.ties) > 0 && claim.ties[0].strength*3 >= len(topics(words))*2
 }
 
-func tiesTo(closest []*passage, terms map[string]bool) (ties []tie) {
+func (c *corpus) tiesTo(closest []*passage, terms map[string]bool) (ties []tie) {
 	for _, p := range closest {
 		t := p.tie
-		t.strength = shared(terms, p.terms)
+		t.strength = overlap(p, terms, c.in)
 		if !slices.ContainsFunc(ties, func(u tie) bool { return u.source.ID == t.source.ID }) && (ties == nil || t.strength*2 >= ties[0].strength) {
 			ties = append(ties, t)
 		}
 	}
 	return ties
-}
-
-// statements drops the clauses that only greet, offer help, or say what the sources lack.
-func statements(words []word) (kept []word) {
-	aside := false
-	for _, clause := range clauses(words) {
-		aside = aside && !turns()[clause[0].folded] && !strings.ContainsAny(clause[0].before, ";:—") || isDisclaimer(clause)
-		if !aside && !isCourtesy(clause) {
-			kept = append(kept, clause...)
-		}
-	}
-	return kept
-}
-
-func isDisclaimer(clause []word) bool {
-	has := func(set map[string]bool) bool {
-		return slices.ContainsFunc(clause, func(w word) bool { return set[w.folded] })
-	}
-	return has(aboutSources()) && has(telling()) && slices.ContainsFunc(clause, func(w word) bool { return w.negates })
-}
-
-func isCourtesy(clause []word) bool {
-	return len(clause) <= 14 && slices.ContainsFunc(clause[:min(len(clause), 4)], func(w word) bool { return courtesies()[w.folded] })
-}
-
-// count weighs a sentence's words, and fails it for a name that the evidence lacks.
-func (c *corpus) count(claim *Claim, words []word, capitalsAreNames bool) {
-	seen := map[string]bool{}
-	for i, w := range words {
-		if w.weight < topical || seen[w.term] {
-			continue
-		}
-		seen[w.term] = true
-		claim.weighed++
-		if c.known[w.term] || c.known[w.folded] || len(w.folded) >= 6 && c.known[prefix(w.folded, 6)] ||
-			i > 0 && c.known[words[i-1].folded+w.folded] || i+1 < len(words) && c.known[w.folded+words[i+1].folded] {
-			continue
-		}
-		claim.fresh = append(claim.fresh, w.raw)
-		first, _ := utf8.DecodeRuneInString(w.raw)
-		if capitalsAreNames && i > 0 && unicode.IsUpper(first) && !strings.ContainsAny(w.before, ":|.(") && !isTitle(words, i) && useNames {
-			claim.Problem = fmt.Sprintf("the name %q is not in the sources", w.raw)
-		}
-	}
-}
-
-// isTitle reports whether a word is part of a label that opens its sentence, as in "Clear Your Cache: …".
-func isTitle(words []word, at int) bool {
-	for _, w := range words[at+1 : max(at+1, min(len(words), 7))] {
-		if strings.Contains(w.before, ":") {
-			return true
-		}
-	}
-	return len(words) <= 7 && strings.ContainsAny(words[len(words)-1].after, ":")
-}
-
-var useNames = true
-var pA, pB, pC, pD, pE = 0.5, 1.0, 0.25, 0.5, 99.0
-
-// weigh fails the claims that add too much to the sources.
-func weigh(claims []Claim) {
-	excess := func(claim *Claim, share float64) float64 {
-		return float64(len(claim.fresh)) - share*float64(claim.weighed)
-	}
-	var total float64
-	suspect := false
-	for i := range claims {
-		claim := &claims[i]
-		total += max(excess(claim, pC), 0)
-		suspect = suspect || claim.Problem != "" || excess(claim, pA) >= pB
-	}
-	if !suspect && total < pE {
-		return
-	}
-	for i := range claims {
-		if claim := &claims[i]; claim.Problem == "" && len(claim.fresh) >= 2 && excess(claim, pC) >= pD {
-			claim.Problem = "the sources say nothing of " + strings.Join(claim.fresh[:min(len(claim.fresh), 6)], ", ")
-		}
-	}
 }

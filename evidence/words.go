@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,7 +16,8 @@ type weight int
 
 const (
 	grammar weight = iota // "the", "of"
-	plain                 // "helps", "usually": any paraphrase may add it
+	filler                // "mentions", "following": talk about the answer, not its subject
+	plain                 // "cause", "usually": any paraphrase may add it
 	topical
 )
 
@@ -26,7 +28,7 @@ type word struct {
 	before string
 	// after is what follows the last word of a text.
 	after string
-	meaning
+	*meaning
 }
 
 type meaning struct {
@@ -37,10 +39,12 @@ type meaning struct {
 	// value is set for a number, in digits or in words.
 	value   string
 	negates bool
+	// unit is set for the name of a unit or a month.
+	unit *unit
 }
 
 // A reader splits text into words, and remembers what each means.
-type reader map[spelling]meaning
+type reader map[spelling]*meaning
 
 type spelling struct {
 	raw     string
@@ -94,7 +98,7 @@ func wordEnd(text string, start int) (end, next int) {
 		rest := text[end+size:]
 		if unicode.IsDigit(first) {
 			digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
-			grouped := digits == 3 && end-start <= 11 && strings.ContainsRune(" \u00a0\u202f", r) && (r != ' ' || strings.HasPrefix(rest, "000"))
+			grouped := digits == 3 && end-start <= 11 && strings.ContainsRune(" \u00a0\u202f", r) && (r != ' ' || strings.HasPrefix(rest, "0"))
 			if !unicode.IsDigit(r) && !grouped && (digits == 0 || !strings.ContainsRune(".,:", r)) {
 				break
 			}
@@ -114,9 +118,9 @@ func isDense(r rune) bool {
 	return r >= 0x0E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) || r == 'ー'
 }
 
-func meaningOf(s spelling) meaning {
+func meaningOf(s spelling) *meaning {
 	folded := fold(s.raw)
-	m := meaning{folded: folded, term: folded, weight: topical}
+	m := &meaning{folded: folded, term: folded, weight: topical, unit: units()[folded]}
 	first, _ := utf8.DecodeRuneInString(s.raw)
 	switch {
 	case unicode.IsDigit(first):
@@ -128,10 +132,13 @@ func meaningOf(s spelling) meaning {
 			m.weight = grammar
 		}
 	case s.english:
-		m.term, m.value = termOf(folded), englishNumbers()[folded]
 		m.negates = negations()[folded] || strings.HasSuffix(folded, "n't")
 		if grammarWords()[folded] || strings.HasSuffix(folded, "n't") || len(folded) == 1 {
 			m.weight = grammar
+			break
+		}
+		if m.term, m.value = termOf(folded), englishNumbers()[folded]; fillerTerms()[m.term] {
+			m.weight = filler
 		} else if plainTerms()[m.term] || m.value != "" || len(folded) > 5 && strings.HasSuffix(folded, "ly") {
 			m.weight = plain
 		}
@@ -148,6 +155,8 @@ func meaningOf(s spelling) meaning {
 	}
 	if m.value != "" {
 		m.term = m.value
+	} else if m.unit != nil && m.weight > grammar {
+		m.term = m.unit.name
 	}
 	return m
 }
@@ -188,19 +197,24 @@ func termOf(folded string) string {
 	return term
 }
 
-// isEnglish judges by the start of text. With no sign of another language, it is.
-func isEnglish(text string) bool {
+// isEnglish reports whether text shows no more sign of another language than of English.
+func isEnglish(text string) bool { return englishness(text) >= 0 }
+
+// englishness counts the signs of English at the start of text, less those of other languages.
+func englishness(text string) int {
 	var english, other int
 	for w := range strings.FieldsSeq(strings.ToLower(text[:min(len(text), 1500)])) {
 		w = strings.TrimFunc(w, unicode.IsPunct)
 		switch {
 		case len(w) > 1 && grammarWords()[w]:
 			english++
+		case strings.ContainsFunc(w, isDense):
+			other += len(w) / 6
 		case len(w) > 1 && (foreignGrammar()[w] || foreignNegations()[w]), strings.ContainsFunc(w, func(r rune) bool { return r > 0x7F && unicode.IsLetter(r) }):
 			other++
 		}
 	}
-	return english >= other
+	return english - other
 }
 
 // topics is the set of terms that are more than grammar.
@@ -230,8 +244,7 @@ func shared(a, b map[string]bool) (n int) {
 func clauses(words []word) (all [][]word) {
 	from := 0
 	for i, w := range words {
-		pause := strings.ContainsAny(w.before, ",;:()|—–，、；") && !strings.Contains(w.before, "](") || strings.Contains(w.before, " - ")
-		if i > from && (pause || clauseOpeners()[w.folded]) {
+		if i > from && w.opensClause() {
 			all, from = append(all, words[from:i]), i
 		}
 	}
@@ -240,3 +253,23 @@ func clauses(words []word) (all [][]word) {
 	}
 	return all
 }
+
+func (w word) opensClause() bool {
+	return clauseOpeners()[w.folded] ||
+		w.before != " " && (strings.ContainsAny(w.before, ",;:()|—–，、；") && !strings.Contains(w.before, "](") || strings.Contains(w.before, " - "))
+}
+
+// anyOf reports whether one of the words is in a set of spellings.
+func anyOf(words []word, set map[string]bool) bool {
+	return slices.ContainsFunc(words, func(w word) bool { return set[w.folded] })
+}
+
+// wordAt gives a word that means nothing for an index outside words.
+func wordAt(words []word, i int) word {
+	if i < 0 || i >= len(words) {
+		return word{meaning: &nothing}
+	}
+	return words[i]
+}
+
+var nothing meaning
