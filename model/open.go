@@ -66,6 +66,8 @@ func Open(name string, opts Options) (warrant.Model, error) {
 	var m warrant.Model = &retrying{Model: newRecovering(&prompting{Model: preset.open(cfg)}), retries: cmp.Or(opts.Retries, 3)}
 	if preset.hosted(cfg) {
 		m = catalogued{m}
+	} else if preset.selfHosted {
+		m = briefing{m}
 	}
 	if opts.Fallback == "" {
 		return m, nil

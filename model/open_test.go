@@ -53,6 +53,11 @@ func TestPrices(t *testing.T) {
 			t.Errorf("%s costs %s, want %s", name, got, want)
 		}
 	}
+	t.Setenv("OPENAI_BASE_URL", "http://127.0.0.1:4000/v1")
+	if _, known := model.PriceOf("openai:alias"); known {
+		t.Error("a model behind a gateway has a price")
+	}
+	t.Setenv("OPENAI_BASE_URL", "")
 	if window := streams().open(t, "openai:gpt-4o-mini", model.Options{}).Window(t.Context()); window != 128000 {
 		t.Errorf("the window is %d", window)
 	}

@@ -17,7 +17,7 @@ import (
 type Price = provider.Price
 
 // PriceOf gives a model's list price, from a catalogue built into the program.
-// A model on the user's own server costs nothing.
+// A model in Ollama, llama.cpp, vLLM or LM Studio costs nothing.
 func PriceOf(name string) (Price, bool) {
 	p, cfg, err := locate(name, "")
 	if err != nil {
@@ -34,12 +34,9 @@ func (p preset) pricer(cfg provider.Config, given *Price) func() (Price, bool) {
 			return *given, true
 		case p.selfHosted:
 			return Price{}, !p.hosted(cfg) && !strings.HasSuffix(cfg.Model, "-cloud") && !strings.HasSuffix(cfg.Model, ":cloud")
-		case p.name == "azure": // a deployment's name says nothing about its model
+		case p.name == "azure", // a deployment's name says nothing about its model
+			p.name == "openai" && !p.hosted(cfg) && !soldByOpenAI(cfg.Model): // even on this machine, it may be a gateway to a paid one
 			return Price{}, false
-		case p.name == "openai" && !p.hosted(cfg) && !soldByOpenAI(cfg.Model):
-			// A gateway on this machine can still pass requests on to a vendor.
-			resold := strings.Contains(cfg.Model, "claude") || strings.Contains(cfg.Model, "gemini")
-			return Price{}, onThisMachine(cfg) && !resold
 		}
 		m, ok := lookUp(p.name + ":" + cfg.Model)
 		price := Price{Input: m.CostPer1MIn, Output: m.CostPer1MOut}

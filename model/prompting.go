@@ -42,6 +42,7 @@ When you need no tool, answer in plain text.`
 // inPlainText rewrites a request to have only user and assistant text, in
 // strict turns, as some templates demand.
 func inPlainText(req *warrant.Request) *warrant.Request {
+	req = brief(req)
 	plain := *req
 	plain.Tools, plain.Messages = nil, nil
 	if len(req.Tools) > 0 && req.Output == nil {
