@@ -1,0 +1,85 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"example.com/warrant"
+	"example.com/warrant/knowledge"
+	"example.com/warrant/mcp"
+)
+
+type agentView struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+}
+
+func (s *Server) listAgents(*request) (views []agentView, _ error) {
+	for _, agent := range s.options.Agents {
+		views = append(views, agentView{agent.Name, agent.Description})
+	}
+	return views, nil
+}
+
+func (s *Server) guides(agentName string) (*knowledge.Index, error) {
+	agent, err := s.agent(agentName)
+	if err != nil {
+		return nil, err
+	}
+	if agent.Index == nil {
+		return nil, refuse(http.StatusNotFound, "the agent %s has no guides", agent.Name)
+	}
+	return agent.Index, nil
+}
+
+func (s *Server) search(r *request) ([]knowledge.Hit, error) {
+	index, err := s.guides(r.query("agent"))
+	if err != nil {
+		return nil, err
+	}
+	limit, err := r.number("limit", 5, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(r.query("q")) == "" {
+		return nil, refuse(http.StatusBadRequest, "q is the text to search for")
+	}
+	hits, err := index.Search(r.Context(), r.query("q"), limit)
+	return append([]knowledge.Hit{}, hits...), err
+}
+
+type userKey struct{}
+
+func (s *Server) offerMCP() (err error) {
+	s.mcp = map[string]*mcp.Server{}
+	for _, agent := range s.options.Agents {
+		s.mcp[agent.Name], err = mcp.NewServer(agent.Agent, mcp.ServerOptions{
+			Guarded: true, Documents: agent.Resources(),
+			Asker: func(r *http.Request) string { return r.Context().Value(userKey{}).(User).Name },
+			Run: func(ctx context.Context, in warrant.Input, watch func(warrant.Event)) (run *warrant.Run, err error) {
+				if in.ID, _, err = s.submit(ctx, agent, in); err == nil {
+					run, err = s.await(ctx, in.ID, watch, nil)
+				}
+				if err != nil {
+					s.options.Log.Info("an MCP call gave no outcome", "user", in.Asker, "error", err)
+					return nil, errors.New(explain(err).message)
+				}
+				return run, nil
+			},
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Server) serveMCP(r *request) error {
+	agent, err := s.agent(r.PathValue("agent"))
+	if err == nil {
+		s.mcp[agent.Name].ServeHTTP(r.w, r.WithContext(context.WithValue(r.Context(), userKey{}, r.user)))
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"example.com/warrant/store"
+)
+
+// rows collects a query's rows, never as nil. columns says where each row's values go.
+func rows[T any](ctx context.Context, db *store.DB, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	result, err := db.SQL().QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	all := []T{}
+	for result.Next() {
+		all = append(all, *new(T))
+		if err := result.Scan(columns(&all[len(all)-1])...); err != nil {
+			return nil, err
+		}
+	}
+	return all, result.Err()
+}
+
+// row gives a query's first row, or the zero T if it has none.
+func row[T any](ctx context.Context, db *store.DB, columns func(*T) []any, query string, args ...any) (first T, err error) {
+	all, err := rows(ctx, db, columns, query, args...)
+	if len(all) > 0 {
+		first = all[0]
+	}
+	return first, err
+}
+
+func column[T any](value *T) []any { return []any{value} }
+
+// exec returns how many rows the statement changed.
+func exec(ctx context.Context, db *store.DB, statement string, args ...any) (int64, error) {
+	result, err := db.SQL().ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// microseconds scans a time as the tables keep it, where 0 is none.
+type microseconds time.Time
+
+func (m *microseconds) Scan(value any) error {
+	if n, _ := value.(int64); n != 0 {
+		*m = microseconds(time.UnixMicro(n).UTC())
+	}
+	return nil
+}
+
+// A filter is the conditions of a query that are in use, so that the database can pick the index that fits.
+type filter struct {
+	where string
+	args  []any
+}
+
+// and adds a condition on a value, unless the value is empty.
+func (f *filter) and(condition, value string) {
+	if value != "" {
+		f.args = append(f.args, value)
+		f.where += " AND " + strings.Replace(condition, "?", fmt.Sprintf("$%d", len(f.args)), 1)
+	}
+}

@@ -1,0 +1,86 @@
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"example.com/warrant"
+	"example.com/warrant/agentfile"
+	"example.com/warrant/worker"
+)
+
+// admission keeps requests that arrive together from passing a limit together.
+type admission struct {
+	users    sync.Map // name → *sync.Mutex
+	entering atomic.Int64
+}
+
+// runID gives the id that the request's Idempotency-Key stands for, or none.
+func (r *request) runID() string {
+	key := r.Header.Get("Idempotency-Key")
+	if key == "" {
+		return ""
+	}
+	return fmt.Sprintf("r-%.10x", sha256.Sum256(fmt.Appendf(nil, "%q %q", r.user.Name, key)))
+}
+
+// submit queues a run, unless in.ID says that it is there already.
+func (s *Server) submit(ctx context.Context, agent *agentfile.Agent, in warrant.Input) (id string, created bool, err error) {
+	if len(in.Question) > warrant.MaxQuestionBytes {
+		return "", false, refuse(http.StatusRequestEntityTooLarge, "a question may have at most %d bytes", warrant.MaxQuestionBytes)
+	}
+	lock, _ := s.admission.users.LoadOrStore(in.Asker, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+	if in.ID != "" {
+		events, err := s.db.Events(ctx, in.ID, 0)
+		if err != nil {
+			return "", false, err
+		}
+		if len(events) > 0 {
+			if was := events[0].Input; was.Question != in.Question || was.Session != in.Session || was.Agent != agent.Name || was.Asker != in.Asker {
+				return "", false, refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was used for another request")
+			}
+			return in.ID, false, nil
+		}
+	}
+	entering := s.admission.entering.Add(1)
+	defer s.admission.entering.Add(-1)
+	if err := s.roomFor(ctx, in.Asker, int(entering)); err != nil {
+		return "", false, err
+	}
+	if id, err = agent.Submit(ctx, in); err != nil {
+		return "", false, err
+	}
+	s.wake(ctx, id)
+	return id, true, nil
+}
+
+func (s *Server) roomFor(ctx context.Context, user string, entering int) error {
+	if s.draining.Err() != nil {
+		return errStopping
+	}
+	// Concatenation keeps the search on the index of statuses, which the queue bounds.
+	own, err := row(ctx, s.db, column[int], "SELECT COUNT(*) FROM runs WHERE status = 'running' AND root = '' AND asker || '' = $1", user)
+	if err != nil {
+		return err
+	}
+	if own >= s.options.RunsPerUser {
+		return refuse(http.StatusTooManyRequests, "you have %d questions under way, which is the limit; wait for an answer", own)
+	}
+	waiting, err := worker.Waiting(ctx, s.db)
+	if err == nil && waiting+entering > s.options.Queue {
+		return refuse(http.StatusTooManyRequests, "the queue is full, at %d questions; try again shortly", s.options.Queue)
+	}
+	return err
+}
+
+func (s *Server) wake(ctx context.Context, run string) {
+	if err := s.pool.Wake(context.WithoutCancel(ctx), run); err != nil {
+		s.options.Log.Warn("a run waits for the next sweep", "run", run, "error", err)
+	}
+}
