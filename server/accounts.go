@@ -46,8 +46,8 @@ const (
 	Session  TokenKind = "session" // in a browser's cookie
 )
 
-// LinkLife is how long a sign-in link lasts.
-const LinkLife = 24 * time.Hour
+// DefaultTokenDays is how long an API token lasts unless its maker says otherwise.
+const DefaultTokenDays = 365
 
 // A Token lets its holder act as a user.
 type Token struct {
@@ -58,7 +58,7 @@ type Token struct {
 	Created time.Time `json:"created"`
 	// Expires is zero for a token that lasts until it is revoked.
 	Expires time.Time `json:"expires,omitzero"`
-	// Secret is known only to [Accounts.Issue]. The database has its hash.
+	// Secret is known only to [Accounts.Grant]. The database has its hash.
 	Secret string `json:"secret,omitempty"`
 
 	parent string // the API token that a session was opened with, and ends with
@@ -95,29 +95,54 @@ func (a Accounts) Users(ctx context.Context) ([]User, error) {
 	return rows(ctx, a.DB, userColumns, "SELECT name, role FROM users ORDER BY name")
 }
 
-// Enrol makes sure that a user exists. A new one gets the role, or else Asker.
-// It never changes a role: one that differs from the user's is an error.
-func (a Accounts) Enrol(ctx context.Context, user User) (User, error) {
-	known, err := row(ctx, a.DB, userColumns, "SELECT name, role FROM users WHERE name = $1", user.Name)
+// A Grant asks for an API token or a sign-in link.
+type Grant struct {
+	User string
+	// Role is for a new user, and by default Asker. One that differs from a known user's is refused.
+	Role Role
+	// Kind is APIToken, the default, or Link.
+	Kind  TokenKind
+	Label string
+	// Days is how long it lasts, and 0 for no end. The default is [DefaultTokenDays], or 1 for a link.
+	Days *int
+}
+
+// Grant makes a token, and adds its user if they are new.
+func (a Accounts) Grant(ctx context.Context, g Grant) (User, Token, error) {
+	token, days := Token{User: g.User, Kind: cmp.Or(g.Kind, APIToken), Label: g.Label}, DefaultTokenDays
+	if token.Kind == Link {
+		days = 1
+	}
+	if days = *cmp.Or(g.Days, &days); days > 0 {
+		token.Expires = time.Now().UTC().Add(time.Duration(days) * day)
+	}
+	if err := cmp.Or(checkName("a user's name", g.User), checkName("a label", cmp.Or(g.Label, "none"))); err != nil {
+		return User{}, Token{}, err
+	}
+	user, err := row(ctx, a.DB, userColumns, "SELECT name, role FROM users WHERE name = $1", g.User)
 	switch {
 	case err != nil:
-		return user, err
-	case known.Name == "":
-		user.Role = cmp.Or(user.Role, Asker)
-		return user, a.Put(ctx, user)
-	case user.Role != "" && user.Role != known.Role:
-		return known, fmt.Errorf("%w: %s has the role %s, and a token cannot have another; change the role first", warrant.ErrRefused, known.Name, known.Role)
+	case token.Kind != APIToken && token.Kind != Link:
+		err = fmt.Errorf("%w: kind is api or link", warrant.ErrInvalid)
+	case days < 0 || days > maxDays:
+		err = fmt.Errorf("%w: days is from 1 to %d, or 0 for no end", warrant.ErrInvalid, maxDays)
+	case user.Name == "":
+		user = User{g.User, cmp.Or(g.Role, Asker)}
+		err = a.Put(ctx, user)
+	case g.Role != "" && g.Role != user.Role:
+		err = fmt.Errorf("%w: %s has the role %s, and a token cannot have another; change the role first", warrant.ErrRefused, user.Name, user.Role)
 	}
-	return known, nil
+	if err != nil {
+		return User{}, Token{}, err
+	}
+	token, err = a.issue(ctx, token)
+	return user, token, err
 }
 
 func hash(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
-// Issue makes a token from the User, Kind, Label and Expires of t.
-func (a Accounts) Issue(ctx context.Context, t Token) (Token, error) {
-	if err := checkName("a label", cmp.Or(t.Label, "none")); err != nil {
-		return Token{}, err
-	}
+// issue gives a token its id and secret, and saves it.
+func (a Accounts) issue(ctx context.Context, t Token) (Token, error) {
 	t.ID, t.Created = strings.ToLower(rand.Text()[:10]), time.Now().UTC()
 	t.Secret = "wrt_" + strings.ToLower(rand.Text())
 	expires := int64(0)
@@ -179,11 +204,8 @@ func (a Accounts) FirstLink(ctx context.Context, name string) (Token, error) {
 	if err != nil || first.signedIn > 0 {
 		return Token{}, err
 	}
-	user, err := a.Enrol(ctx, User{cmp.Or(first.name, name), Admin})
-	if err != nil {
-		return Token{}, err
-	}
-	return a.Issue(ctx, Token{User: user.Name, Kind: Link, Expires: time.Now().Add(LinkLife)})
+	_, link, err := a.Grant(ctx, Grant{User: cmp.Or(first.name, name), Role: Admin, Kind: Link})
+	return link, err
 }
 
 // SignInURL is the link for a token of the kind [Link], at a server's public URL.

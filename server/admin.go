@@ -10,9 +10,6 @@ import (
 	"example.com/warrant"
 )
 
-// DefaultTokenDays is how long an API token lasts unless its maker says otherwise.
-const DefaultTokenDays = 365
-
 const (
 	day     = 24 * time.Hour
 	maxDays = 36500
@@ -41,32 +38,14 @@ type issued struct {
 }
 
 func (s *Server) createToken(r *request) (made issued, err error) {
-	body, err := decode[struct {
-		User, Label string
-		Role        Role
-		Kind        TokenKind
-		Days        *int
-	}](r, true)
-	token, days := Token{User: body.User, Kind: cmp.Or(body.Kind, APIToken), Label: body.Label}, *cmp.Or(body.Days, new(DefaultTokenDays))
-	switch {
-	case err != nil:
-		return made, err
-	case token.Kind != APIToken && token.Kind != Link:
-		return made, refuse(http.StatusBadRequest, "kind is api or link")
-	case days < 0 || days > maxDays:
-		return made, refuse(http.StatusBadRequest, "days is from 1 to %d, or 0 for no end", maxDays)
-	case token.Kind == Link:
-		token.Expires = time.Now().UTC().Add(LinkLife)
-	case days > 0:
-		token.Expires = time.Now().UTC().Add(time.Duration(days) * day)
-	}
-	if _, err := s.accounts.Enrol(r.Context(), User{body.User, body.Role}); err != nil {
+	grant, err := decode[Grant](r, true)
+	if err != nil {
 		return made, err
 	}
-	if made.Token, err = s.accounts.Issue(r.Context(), token); err != nil {
+	if _, made.Token, err = s.accounts.Grant(r.Context(), grant); err != nil {
 		return made, err
 	}
-	if token.Kind == Link {
+	if made.Kind == Link {
 		made.URL = made.SignInURL(s.link(""))
 	}
 	s.options.Log.Info("token issued", "by", r.user.Name, "user", made.User, "kind", made.Kind, "id", made.ID)
@@ -74,7 +53,9 @@ func (s *Server) createToken(r *request) (made issued, err error) {
 	return made, nil
 }
 
-func (s *Server) revokeToken(r *request) error { return s.accounts.Revoke(r.Context(), r.PathValue("token")) }
+func (s *Server) revokeToken(r *request) error {
+	return s.accounts.Revoke(r.Context(), r.PathValue("token"))
+}
 
 func (s *Server) eraseRun(r *request) error {
 	if err := s.mayRead(r, r.PathValue("run")); err != nil {

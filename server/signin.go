@@ -95,7 +95,7 @@ func (s *Server) signIn(r *request) error {
 
 func (s *Server) openSession(r *request, session Token, next string) error {
 	session.Kind = Session
-	session, err := s.accounts.Issue(r.Context(), session)
+	session, err := s.accounts.issue(r.Context(), session)
 	if err != nil {
 		return err
 	}

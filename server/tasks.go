@@ -36,6 +36,7 @@ type taskView struct {
 	root    *warrant.Run
 	spec    warrant.ToolSpec
 	address string
+	staff   bool
 }
 
 // viewTask shows a task of a root run's tree. The asker and the question are
@@ -49,7 +50,7 @@ func (s *Server) viewTask(r *request, root *warrant.Run, id string) (view taskVi
 		task := run.Tasks[i]
 		view = taskView{
 			ID: id, Status: task.Status, Run: root.ID, Agent: root.Agent, Asker: root.Asker, Question: root.Question,
-			Tool: task.Tool, Arguments: task.Arguments, Result: task.Result, root: root,
+			Tool: task.Tool, Arguments: task.Arguments, Result: task.Result, root: root, staff: r.user.isStaff(),
 		}
 		for _, change := range task.History {
 			view.History = append(view.History, r.user.seesChange(change))
