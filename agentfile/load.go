@@ -37,6 +37,8 @@ type Options struct {
 	MaxSteps *int
 	// Bare switches off the runtime's helps: prefetch, require and fallback.
 	Bare bool
+	// LateModel puts off finding and opening the model until a run needs it.
+	LateModel bool
 	// Sources override the file's, and Report is for an agent with "flow: research".
 	Sources Sources
 	Report  Report
@@ -100,8 +102,12 @@ func Load(ctx context.Context, name string, opts Options) (*Agent, error) {
 }
 
 func (l *loader) assemble(ctx context.Context) error {
+	openModel := l.openModel
+	if l.opts.LateModel {
+		openModel = l.deferModel
+	}
 	for _, step := range []func(context.Context) error{
-		l.openDocs, l.addTools, l.addSkills, l.addServers, l.openModel, l.addMembers, l.addChecks, l.addList, l.addHelps, l.addVerifier, l.addFlow,
+		l.openDocs, l.addTools, l.addSkills, l.addServers, openModel, l.addMembers, l.addChecks, l.addList, l.addHelps, l.addVerifier, l.addFlow,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -130,6 +130,11 @@ func (l *loader) addVerifier(ctx context.Context) error {
 	if err != nil {
 		return l.fault(0, fmt.Errorf("verifier: %w", err))
 	}
+	// The verifier must know of an outage even if the agent never looked.
+	isStatus := func(t *warrant.Tool) bool { return t.Name == statusTool }
+	if i := slices.IndexFunc(l.Tools, isStatus); i >= 0 && !slices.Contains(l.Prefetch, statusTool) && !slices.ContainsFunc(verifier.Tools, isStatus) {
+		verifier.Tools, verifier.Prefetch = append(verifier.Tools, l.Tools[i]), append(verifier.Prefetch, statusTool)
+	}
 	team.Verify(l.Agent.Agent, verifier)
 	return nil
 }

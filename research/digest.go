@@ -10,8 +10,6 @@ import (
 const (
 	digestSources = 7
 	digestBytes   = 700 // of each source
-	// relevant is the least share of a topic's words that a finding must have.
-	relevant = 0.5
 )
 
 // digest quotes what each source says about the topic, the closest source first.
@@ -29,14 +27,14 @@ func (s shelf) digest() string {
 			if heading := cmp.Or(p.heading, ref.Heading); !strings.Contains(ref.Title, heading) {
 				f.title += ": " + literal(inlineLink().ReplaceAllString(heading, "$1"))
 			}
-			if f.fit = in.share(f.title + " " + f.quote); f.quote != "" && f.fit > best.fit {
+			if f.fit = in.share(f.title + " " + f.quote); f.quote != "" && f.fit > best.fit && in.enough(f.fit) {
 				best = f
 				// A search knows which words are rare, so its own order counts too.
 				best.rank = f.fit + in.share(f.title)/2 - 0.025*float64(ref.place)
 				best.title += fmt.Sprintf(" [%d]", i+1)
 			}
 		}
-		if best.fit >= relevant && !slices.ContainsFunc(findings, func(f finding) bool { return f.quote == best.quote }) {
+		if best.quote != "" && !slices.ContainsFunc(findings, func(f finding) bool { return f.quote == best.quote }) {
 			findings = append(findings, best)
 		}
 	}
@@ -46,7 +44,7 @@ func (s shelf) digest() string {
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(b.rank, a.rank) })
 	text := "## Findings"
 	for _, f := range findings[:min(len(findings), digestSources)] {
-		if f.rank > findings[0].rank*0.6 {
+		if f.rank > findings[0].rank*0.45 {
 			text += "\n\n### " + f.title + "\n\n" + f.quote
 		}
 	}

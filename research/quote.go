@@ -15,15 +15,24 @@ const gap = "[…]"
 // An interest is the stems of what is being asked about.
 type interest []string
 
+// missing gives the stems that text lacks.
+func (in interest) missing(text string) []string {
+	has := keywords.Stems(text)
+	return slices.DeleteFunc(slices.Clone(in), func(stem string) bool {
+		_, ok := slices.BinarySearch(has, stem)
+		return ok
+	})
+}
+
 // share is the part of the interest that text has, from 0 to 1.
 func (in interest) share(text string) float64 {
-	has, found := keywords.Stems(text), 0
-	for _, stem := range in {
-		if _, ok := slices.BinarySearch(has, stem); ok {
-			found++
-		}
-	}
-	return float64(found) / float64(max(len(in), 1))
+	return float64(len(in)-len(in.missing(text))) / float64(max(len(in), 1))
+}
+
+// enough reports whether a share makes a text relevant: half of the words and at least two, or any four.
+func (in interest) enough(share float64) bool {
+	words := math.Round(share * float64(len(in)))
+	return words >= 4 || share >= 0.5 && (words >= 2 || len(in) == 1)
 }
 
 // A passage is blocks that stand together under one heading.
@@ -171,8 +180,8 @@ func (in interest) quote(p passage, size int) string {
 		switch {
 		case strings.HasPrefix(words, "```") || strings.HasPrefix(words, "~~~"):
 			line, fenced = "```", !fenced
-		case !fenced:
-			line = strings.ReplaceAll(literal(inlineLink().ReplaceAllString(words, "$1")), `\|`, "|")
+		case !fenced && !strings.HasPrefix(line, "    "): // which may be code
+			line = line[:strings.Index(line, words)] + strings.ReplaceAll(literal(inlineLink().ReplaceAllString(words, "$1")), `\|`, "|")
 		}
 		lines = append(lines, strings.TrimRight("> "+line, " \r"))
 	}

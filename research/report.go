@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/keywords"
 	"example.com/warrant/team"
 )
 
@@ -136,6 +137,15 @@ func (j *job) limitations(cited shelf) string {
 	var list string
 	for _, note := range j.notes {
 		list += "\n- " + note
+	}
+	var read strings.Builder
+	for _, ref := range cited {
+		read.WriteString(ref.Title + " " + ref.Heading + " " + ref.Text + " ")
+	}
+	missing := interest(keywords.Stems(withoutAddresses(j.topic))).missing(read.String())
+	unseen := slices.DeleteFunc(keywords.Of(withoutAddresses(j.topic)), func(word string) bool { return !slices.Contains(missing, strings.Join(keywords.Stems(word), "")) })
+	if len(cited) > 0 && len(unseen) > 0 {
+		list += "\n- These words of the topic are in none of the cited text: " + strings.Join(unseen, ", ") + "."
 	}
 	if partly := slices.DeleteFunc(slices.Clone(cited), func(r *reference) bool { return r.Kind == fullText }); len(partly) > 0 {
 		list += fmt.Sprintf("\n- References that were read only in part: %d of %d.", len(partly), len(cited))

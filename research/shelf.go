@@ -50,13 +50,18 @@ func (j *job) shelf() (s shelf) {
 			}
 			ref := s[at]
 			if slices.Index(depths, source.Kind) > slices.Index(depths, ref.Kind) {
-				ref.Kind, ref.Heading = source.Kind, ""
+				if ref.Kind, ref.Heading = source.Kind, ""; source.Kind == fullText {
+					ref.Text = ""
+				}
 			}
-			if !strings.Contains(ref.Text, source.Text) {
+			if (ref.Kind != fullText || source.Kind == fullText) && !strings.Contains(ref.Text, source.Text) {
 				if strings.Contains(source.Text, ref.Text) {
 					ref.Text = ""
 				}
-				ref.Text, ref.passages = strings.TrimSpace(ref.Text+"\n\n"+source.Text), append(ref.passages, source)
+				ref.Text = strings.TrimSpace(ref.Text + "\n\n" + source.Text)
+			}
+			if !slices.Contains(ref.passages, source) {
+				ref.passages = append(ref.passages, source)
 			}
 			ref.noted = ref.noted || slices.ContainsFunc(work.Run.Sources, func(c warrant.Source) bool { return c.ID == source.ID })
 			if asked := keywords.Stems(withoutAddresses(work.Task)); len(asked) > 1 && !slices.Equal(asked, ref.interests[len(ref.interests)-1]) {

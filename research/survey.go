@@ -51,7 +51,7 @@ func Survey(index *knowledge.Index) *warrant.Tool {
 				}
 			}
 			named := source.Title + " " + source.Heading
-			if fit := topic.share(named + " " + source.Text); fit >= relevant { // the index also gives weak hits
+			if fit := topic.share(named + " " + source.Text); topic.enough(fit) { // the index also gives weak hits
 				source.Score = max(fit+topic.share(named)/2-0.025*float64(place), 0) / 1.5
 				found = append(found, source)
 			}

@@ -138,6 +138,9 @@ func (c *Crew) Plan(ctx context.Context, name, goal string) (Plan, *warrant.Run,
 		return plan, nil
 	}
 	planner := *c.Planner
+	if planner.Model != nil {
+		planner.Model = mending{planner.Model, c}
+	}
 	planner.Checks = append(slices.Clip(planner.Checks), warrant.Check{
 		Name: "plan",
 		Judge: func(_ context.Context, _ *warrant.Run, draft warrant.Draft) (verdict warrant.Verdict, _ error) {
@@ -157,4 +160,31 @@ func (c *Crew) Plan(ctx context.Context, name, goal string) (Plan, *warrant.Run,
 	}
 	plan, err := read(child.Answer)
 	return plan, child, err
+}
+
+// mending gives the shape of the schema to a plan that came as any other list.
+type mending struct {
+	warrant.Model
+	crew *Crew
+}
+
+func (m mending) Generate(ctx context.Context, req *warrant.Request) (*warrant.Reply, error) {
+	reply, err := m.Model.Generate(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	text := reply.Text
+	if parts := strings.Split(text, "```"); len(parts) == 3 {
+		text = strings.TrimPrefix(parts[1], "json")
+	}
+	text = strings.TrimSpace(text)
+	plan, unreadable := m.crew.ParsePlan(text)
+	fits := strings.HasPrefix(text, "{") && strings.Contains(text, `"task"`)
+	if unreadable == nil && !fits && (json.Valid([]byte(text)) || listMarker().MatchString(text)) {
+		mended := *reply
+		encoded, _ := json.Marshal(map[string]Plan{"steps": plan})
+		mended.Text, mended.Repairs = string(encoded), append(slices.Clip(reply.Repairs), "the plan came as a plain list")
+		reply = &mended
+	}
+	return reply, nil
 }

@@ -17,18 +17,16 @@ import (
 // triage gives the question to the specialist whose description has most of its words.
 // An agent with guides of its own tries those first.
 func (t turn) triage() *warrant.Reply {
-	if t.tool(searchTool) != nil {
-		if own := cmp.Or(t.ticket(), t.helpDesk()); !strings.HasPrefix(own.Text, "NEED_INFO") {
-			return nil
-		}
+	specialists := slices.DeleteFunc(slices.Clone(t.tools), func(tool *warrant.Tool) bool {
+		return tool.Timeout >= 0 || !strings.HasPrefix(tool.Name, team.HandoffPrefix) && !strings.HasPrefix(tool.Name, team.ToolPrefix)
+	})
+	if len(specialists) == 0 || t.tool(searchTool) != nil && !strings.HasPrefix(cmp.Or(t.ticket(), t.helpDesk()).Text, "NEED_INFO") {
+		return nil
 	}
 	var best *warrant.Tool
 	var offers []string
 	most := 0
-	for _, tool := range t.tools {
-		if !strings.HasPrefix(tool.Name, team.HandoffPrefix) && !strings.HasPrefix(tool.Name, team.ToolPrefix) {
-			continue
-		}
+	for _, tool := range specialists {
 		_, name, _ := strings.Cut(strings.TrimPrefix(tool.Name, "hand_"), "_")
 		_, about, _ := strings.Cut(tool.Description, ". ") // after the sentence that all such tools share
 		about = cmp.Or(about, tool.Description)
@@ -54,7 +52,7 @@ func (t turn) triage() *warrant.Reply {
 			return &warrant.Reply{Message: warrant.Message{Text: step.Result.Text}}
 		}
 	}
-	if offers == nil || t.tool(searchTool) != nil {
+	if t.tool(searchTool) != nil {
 		return nil
 	}
 	return asking("I cannot tell who should answer this. Which of these is it about?\n\n" + strings.Join(offers, "\n"))

@@ -9,21 +9,14 @@ import (
 
 	"example.com/warrant"
 	"example.com/warrant/evidence"
+	"example.com/warrant/internal/secret"
 	"example.com/warrant/team"
 )
 
-var (
-	// secret matches a key by its shape, or a password by the words before it and a digit or mark in it.
-	secret = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:pass(?:word|phrase|code)|pwd|pin|token|secret|(?:api|access|private|recovery) key|(?:otp|mfa|2fa|verification|one-time|recovery) code)` +
-			`(?:\s*[:=]\s*\S{4,}|(?: (?:is|was|to))? ["']?(?:\d{4,}|[a-z]+[\d@#$%^&*_]\S*|[\d@#$%^&*_]+[a-z]\S{3,})|(?: (?:is|was)) ["'][^"'\s]{4,}["'])` +
-			`|-----BEGIN [A-Z ]*PRIVATE KEY|\b(?:gh[pousr]_|sk-|xox[bp]-|AKIA)[\w-]{16,}`)
-	})
-	wideLoss = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:every(?:one|body)|no ?(?:one|body)|(?:all|none) of us|(?:whole|entire|our) (?:\w+ )?(?:team|site|office|floor|department|building|company|school)` +
-			`|(?:all|many|several|\d\d+) (?:\w+ )?(?:users|staff|people|colleagues|employees|students)|security|breach|phishing|ransomware|malware|stolen|hacked|compromised)\b`)
-	})
-)
+var wideLoss = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:every(?:one|body)|no ?(?:one|body)|(?:all|none) of us|(?:whole|entire|our) (?:\w+ )?(?:team|site|office|floor|department|building|company|school)` +
+		`|(?:all|many|several|\d\d+) (?:\w+ )?(?:users|staff|people|colleagues|employees|students)|security|breach|phishing|ransomware|malware|stolen|hacked|compromised)\b`)
+})
 
 // verify gives an opinion on a [team.Case].
 func (t turn) verify() *warrant.Reply {
@@ -31,6 +24,7 @@ func (t turn) verify() *warrant.Reply {
 	if !strings.Contains(t.Setup.Instructions, `"agree"`) || json.Unmarshal([]byte(t.Question), &c) != nil {
 		return nil
 	}
+	c.Evidence = append(c.Evidence, t.Evidence()...)
 	reasons := objections(c)
 	opinion, _ := json.Marshal(team.Opinion{Agree: reasons == nil, Reason: strings.Join(reasons, " ")})
 	return &warrant.Reply{Message: warrant.Message{Text: string(opinion)}}
@@ -59,7 +53,7 @@ func objections(c team.Case) (reasons []string) {
 	}) {
 		reasons = append(reasons, "This is a known outage, which needs no ticket: give the status and the workaround.")
 	}
-	if secret().MatchString(ticket.Title + "\n" + ticket.Description) {
+	if text := ticket.Title + "\n" + ticket.Description; secret.Mask(text) != text {
 		reasons = append(reasons, "A ticket must hold no password, code or key.")
 	}
 	if ticket.Priority == "high" && !wideLoss().MatchString(told) {

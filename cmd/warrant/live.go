@@ -56,6 +56,10 @@ func describe(e warrant.Event) (lines []styledLine) {
 		if e.Run != warrant.RootID(e.Run) {
 			add(cyan, "» ", "%s: %s", e.Input.Agent, e.Input.Question)
 		}
+	case warrant.EventEnded:
+		if status := e.Outcome.Status; e.Run != warrant.RootID(e.Run) && status != warrant.Answered && status != warrant.PendingApproval {
+			add(yellow, "« ", "%s: %s", status, e.Outcome.Answer)
+		}
 	case warrant.EventReplied:
 		for _, repair := range e.Reply.Repairs {
 			add(dim, "~ ", "repaired: %s", repair)

@@ -100,6 +100,8 @@ func (a *app) printTrace(run *warrant.Run, indent string, sent bool) {
 			lines = []styledLine{{bold, "", string(e.Outcome.Status)}}
 			if len(e.Outcome.Sources) > 0 {
 				lines[0].text += ": the checks passed"
+			} else if indent != "" && e.Outcome.Status != warrant.Answered {
+				lines[0].text += ": " + e.Outcome.Answer
 			}
 		}
 		took := ""
