@@ -35,7 +35,9 @@ func main() {
 	app := job.Must(dbos.NewContext(context.Background(), config))
 	dbos.RegisterWorkflow(app, workflow)
 	job.Check(dbos.Launch(app))
-	j.Time(func(context.Context) (string, error) { return job.Must(dbos.RunWorkflow(app, workflow, j.Steps)).GetResult() })
+	j.Time(func(context.Context) (string, error) {
+		return job.Must(dbos.RunWorkflow(app, workflow, j.Steps)).GetResult()
+	})
 	if db := config.SQLiteSystemDB; db != nil {
 		var level int
 		if job.Check(db.QueryRow("PRAGMA synchronous").Scan(&level)); level != 2 {
