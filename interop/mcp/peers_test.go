@@ -59,8 +59,9 @@ func script(name string) string { return must(filepath.Abs(filepath.Join("testda
 // A home is a user's empty folder, in which commands run.
 type home struct {
 	testing.TB
-	dir string
-	env []string
+	dir  string
+	env  []string
+	last *exec.Cmd
 }
 
 func newHome(t testing.TB) *home {
@@ -70,12 +71,12 @@ func newHome(t testing.TB) *home {
 		t.Skip("the peers are not installed: run .ci/steps/mcp.sh")
 	}
 	dir := t.TempDir()
-	return &home{t, dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "NO_COLOR=1", "NODE_PATH=" + filepath.Join(peers, "node_modules")}}
+	return &home{TB: t, dir: dir, env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "NO_COLOR=1", "NODE_PATH=" + filepath.Join(peers, "node_modules")}}
 }
 
 func (h *home) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(h.Context(), args[0], args[1:]...)
-	cmd.Dir, cmd.Env = h.dir, h.env
+	cmd.Dir, cmd.Env, h.last = h.dir, h.env, cmd
 	return cmd
 }
 

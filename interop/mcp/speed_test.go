@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,9 +28,11 @@ func eachServer(b *testing.B, measure func(b *testing.B, h *home, stdio, web []s
 	h.run(binary, "init", ".")
 	h.write("status.yaml", "vpn: operational\nwifi: operational\nemail: outage\n")
 	ours := []string{binary, "mcp", "--agent", ".", "--model", "rules"}
-	b.Run("warrant", func(b *testing.B) { measure(b, &home{b, h.dir, h.env}, ours, append(ours, "--http", "0")) })
+	b.Run("warrant", func(b *testing.B) {
+		measure(b, &home{TB: b, dir: h.dir, env: h.env}, ours, append(ours, "--http", "0"))
+	})
 	b.Run("python", func(b *testing.B) {
-		measure(b, &home{b, h.dir, h.env}, []string{python, script("server.py"), "stdio"}, []string{python, script("server.py"), "http"})
+		measure(b, &home{TB: b, dir: h.dir, env: h.env}, []string{python, script("server.py"), "stdio"}, []string{python, script("server.py"), "http"})
 	})
 }
 
@@ -47,19 +51,39 @@ func (h *home) open(args []string) (in io.Writer, out *bufio.Reader, stop func()
 func BenchmarkStartToToolList(b *testing.B) {
 	eachServer(b, func(b *testing.B, h *home, stdio, _ []string) {
 		var times []time.Duration
+		var cpu time.Duration
 		for b.Loop() {
 			began := time.Now()
 			_, _, stop := h.open(stdio)
 			times = append(times, time.Since(began))
 			stop()
+			cpu += h.last.ProcessState.UserTime() + h.last.ProcessState.SystemTime()
 		}
+		b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms")
 		slices.Sort(times)
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 	})
 }
 
-func reportRate(b *testing.B) { b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "calls/s") }
+// meter starts to count. Its result reports the rate and, where /proc gives it,
+// the server's processor time, which other work on the machine changes less.
+func (h *home) meter(b *testing.B) (report func()) {
+	ticks := func() (total float64) {
+		if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", h.last.Process.Pid)); err == nil {
+			for _, field := range strings.Fields(string(stat))[13:15] {
+				total += must(strconv.ParseFloat(field, 64))
+			}
+		}
+		return total
+	}
+	before := ticks()
+	return func() {
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "calls/s")
+		b.ReportMetric((ticks()-before)*10_000/float64(b.N), "cpu-µs/call")
+	}
+}
 
 func BenchmarkStdioCalls(b *testing.B) {
 	for _, atOnce := range []int{1, 16} {
@@ -67,6 +91,7 @@ func BenchmarkStdioCalls(b *testing.B) {
 			eachServer(b, func(b *testing.B, h *home, stdio, _ []string) {
 				in, out, stop := h.open(stdio)
 				defer stop()
+				defer h.meter(b)()
 				id := 1
 				for ; id < atOnce; id++ {
 					fmt.Fprintf(in, callTool, id)
@@ -77,7 +102,6 @@ func BenchmarkStdioCalls(b *testing.B) {
 						b.Fatalf("got %s", line)
 					}
 				}
-				reportRate(b)
 			})
 		})
 	}
@@ -98,9 +122,10 @@ func BenchmarkHTTPCalls(b *testing.B) {
 				b.Fatalf("got %s", body)
 			}
 		}
-		for call(); b.Loop(); {
+		call()
+		defer h.meter(b)()
+		for b.Loop() {
 			call()
 		}
-		reportRate(b)
 	})
 }
