@@ -22,6 +22,9 @@ const (
 	maxOpenTasks = 1000 // for each asker
 )
 
+// plainRead tells a read from a tool that is another agent, which has no time-out.
+func plainRead(tool *warrant.Tool) bool { return tool.Read && tool.Timeout >= 0 }
+
 // call serves one of the agent's tools, as a run that asks no model.
 func (s *Server) call(ctx context.Context, tool *warrant.Tool, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 	agent := warrant.Agent{Name: s.agent.Name, Tools: []*warrant.Tool{tool}, Limits: s.agent.Limits, Origin: s.agent.Origin}
@@ -29,8 +32,7 @@ func (s *Server) call(ctx context.Context, tool *warrant.Tool, req *sdk.CallTool
 		Question: tool.Name + ", called over MCP", Asker: asker(ctx),
 		Calls: []warrant.Call{{Name: tool.Name, Arguments: req.Params.Arguments}},
 	}
-	// A read leaves no journal, unless it is an agent (no time-out) or turns out to make a task.
-	if tool.Read && tool.Timeout >= 0 {
+	if plainRead(tool) { // it leaves no journal, unless it turns out to make a task
 		given := fromMeta[callContext](req.Params.Meta, contextKey)
 		if result := given.answer(tool); result != nil {
 			return result, nil

@@ -4,17 +4,31 @@ import (
 	"crypto/subtle"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"example.com/warrant"
 )
 
 func (s *Server) handler() http.Handler {
-	// Without sessions, one handler serves every revision and any number of replicas.
-	return http.NewCrossOriginProtection().Handler(sdk.NewStreamableHTTPHandler(
-		func(*http.Request) *sdk.Server { return s.sdk },
-		&sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true, DisableLocalhostProtection: s.options.Guarded},
-	))
+	replying := func(withJSON bool) http.Handler {
+		// Without sessions, one handler serves every revision and any number of replicas.
+		return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk }, &sdk.StreamableHTTPOptions{
+			Stateless: true, JSONResponse: withJSON, PropagateRequestCancellation: true, DisableLocalhostProtection: s.options.Guarded,
+		})
+	}
+	stream, whole := replying(false), replying(true)
+	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A plain read sends no progress, and one body costs less than a stream.
+		name := r.Header.Get("Mcp-Name")
+		if slices.ContainsFunc(s.agent.Tools, func(t *warrant.Tool) bool { return t.Name == name && plainRead(t) }) {
+			whole.ServeHTTP(w, r)
+		} else {
+			stream.ServeHTTP(w, r)
+		}
+	}))
 }
 
 // ServeHTTP serves the streamable HTTP transport, at whatever path it is mounted.

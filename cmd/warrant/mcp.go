@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -48,6 +49,9 @@ func (a *app) mcpCommand() *cobra.Command {
 			server, err := mcp.NewServer(agent.Agent, options)
 			if err != nil {
 				return inputError{err}
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(400) // the heap is a few MB, so collecting it often costs a quarter of each call
 			}
 			if listener == nil {
 				return server.ServeStdio(ctx)
