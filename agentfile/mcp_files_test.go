@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -40,6 +41,16 @@ func FuzzServerFile(f *testing.F) {
 			if config, err := file.config(server); err == nil && len(config.Args) != len(server.Args) {
 				t.Errorf("%q gave the arguments %q", text, config.Args)
 			}
+		}
+	})
+}
+
+func FuzzSkillValue(f *testing.F) {
+	f.Add("name: a # b\ndescription: >-\n  One\n\n  two.\n")
+	f.Add("description: 'open")
+	f.Fuzz(func(t *testing.T, head string) {
+		if value := skillValue(head, "description"); strings.ContainsAny(value, "\r\n") {
+			t.Errorf("%q is more than one line of the prompt", value)
 		}
 	})
 }
