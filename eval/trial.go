@@ -149,8 +149,9 @@ func (c *Case) serve(_ context.Context, tool *warrant.Tool, arguments json.RawMe
 		Service string `json:"service"`
 		DocID   string `json:"doc_id"`
 	}
+	_ = json.Unmarshal(arguments, &in) // other tools have other arguments
 	switch {
-	case fixed.Sources != nil || json.Unmarshal(arguments, &in) != nil:
+	case fixed.Sources != nil:
 	case tool.Name == "check_service_status":
 		result.Sources = []warrant.Source{{ID: "status:" + in.Service, Title: in.Service + " status", Kind: "status", Text: fixed.Result}}
 		result.Text += "\nCite this as status:" + in.Service

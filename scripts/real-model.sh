@@ -69,16 +69,14 @@ import() {
 
 warrant() { XDG_DATA_HOME=$work XDG_CACHE_HOME=$work "$work/bin/warrant" "$@"; }
 
-failed=0
 # score NAME MODEL
 score() {
-	local repeat=3
-	[ -z "$short" ] || repeat=1
-	local core=(eval --agent "$work/desk" --tag core --repeat "$repeat" --model "$2")
-	warrant "${core[@]}" --out "$out/$1-helped" --min tools=1 --min grounded=1 || failed=1
-	[ -z "$short" ] || return 0
-	warrant "${core[@]}" --out "$out/$1-alone" --bare
-	warrant compare "$out/$1-alone" "$out/$1-helped"
+	local core=(eval --agent "$work/desk" --tag core --model "$2") goal=(--out "$out/$1-helped" --min tools=1 --min grounded=1)
+	if [ -n "$short" ]; then
+		warrant "${core[@]}" "${goal[@]}" --repeat 1
+	else
+		warrant "${core[@]}" "${goal[@]}" && warrant "${core[@]}" --bare --out "$out/$1-alone" && warrant compare "$out/$1-alone" "$out/$1-helped"
+	fi
 }
 
 go build -o "$work/bin/warrant" ./cmd/warrant
@@ -91,16 +89,25 @@ download
 export OLLAMA_HOST=127.0.0.1:${OLLAMA_PORT:-21434} OLLAMA_MODELS=$tools/models OLLAMA_NO_CLOUD=1
 serve "http://$OLLAMA_HOST/api/version" "$tools/ollama/bin/ollama" serve
 import
-score smol ollama:smol
-
-if [ -z "$short" ]; then
-	score smol-plain ollama:smol-plain
-	conda_install llama llama-server 'llama.cpp=9222=cpu*'
-	weights=$("$tools/ollama/bin/ollama" show smol --modelfile | sed -n 's/^FROM //p')
-	port=${LLAMACPP_PORT:-28080}
-	serve "http://127.0.0.1:$port/health" "$tools/llama/bin/llama-server" -m "$weights" --host 127.0.0.1 --port "$port" --jinja -t "$threads" -np 1
-	export LLAMACPP_BASE_URL=http://127.0.0.1:$port/v1
-	score llamacpp llamacpp:smol
-	warrant compare rules "$out/smol-helped" --agent "$work/desk"
+if [ -n "$short" ]; then
+	score smol ollama:smol
+	exit
 fi
+
+conda_install llama llama-server 'llama.cpp=9222=cpu*'
+weights=$("$tools/ollama/bin/ollama" show smol --modelfile | sed -n 's/^FROM //p')
+port=${LLAMACPP_PORT:-28080}
+serve "http://127.0.0.1:$port/health" "$tools/llama/bin/llama-server" -m "$weights" --host 127.0.0.1 --port "$port" --jinja -t "$threads" -np 1
+export LLAMACPP_BASE_URL=http://127.0.0.1:$port/v1
+
+# The two servers work side by side.
+score llamacpp llamacpp:smol >"$out/llamacpp.txt" 2>&1 &
+beside=$!
+pids+=($beside)
+failed=0
+score smol ollama:smol || failed=1
+score smol-plain ollama:smol-plain || failed=1
+wait $beside || failed=1
+cat "$out/llamacpp.txt"
+warrant compare rules "$out/smol-helped" --agent "$work/desk"
 exit $failed
