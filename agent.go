@@ -39,6 +39,9 @@ type Agent struct {
 	Output json.RawMessage
 	// Contact says where to turn. It is added to needs_info and stopped outcomes.
 	Contact string
+	// Redact, if set, takes secrets out of a question and of the turns before
+	// it, ahead of the journal and the model.
+	Redact func(string) string
 
 	// Prefetch names reads that code makes before the first model call, with
 	// the arguments of [Tool.CallsFor].
@@ -186,6 +189,12 @@ func (a *Agent) asked(ctx context.Context, in Input) (Event, error) {
 		return Event{}, fmt.Errorf("%w: the name of an asker or a session has at most %d bytes", ErrInvalid, maxNameBytes)
 	case in.Session != "" && in.Earlier == nil:
 		in.Earlier, err = sessionRefs(ctx, a.store(), in)
+	}
+	if a.Redact != nil {
+		in.Question, in.Earlier = a.Redact(in.Question), slices.Clone(in.Earlier)
+		for i := range in.Earlier {
+			in.Earlier[i].Question = a.Redact(in.Earlier[i].Question)
+		}
 	}
 	id := in.ID
 	if id == "" {

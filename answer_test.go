@@ -160,3 +160,16 @@ func TestAFollowUpThatFailsItsCheckIsNotShown(t *testing.T) {
 		}
 	}
 }
+
+func TestRamblingTurnsOnConstrainedDecoding(t *testing.T) {
+	model := Script(func(ctx context.Context, req *warrant.Request) (*warrant.Reply, error) {
+		if req.Output == nil {
+			return &warrant.Reply{Message: warrant.Message{Text: "Well, let me see"}, CutOff: true}, nil
+		}
+		return Say(`{"text":"yes"}`)(ctx, req)
+	})
+	got, _, err := warrant.AskFor[query](t.Context(), &warrant.Agent{Model: model, Tools: []*warrant.Tool{page(1)}}, "Well?")
+	if err != nil || got.Text != "yes" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

@@ -70,6 +70,11 @@ func (h *history) turnBytes() int {
 	return max(min(h.room*2/3, maxTurnBytes), minTurnBytes)
 }
 
+// canShrink reports whether a compaction could make the prompt smaller. The question is never cut.
+func (h *history) canShrink() bool {
+	return len(h.sent) > 1 && h.size > minTurnBytes && (h.room == 0 || h.room > minTurnBytes)
+}
+
 func (h *history) add(m *Message) {
 	h.all = append(h.all, m)
 	h.send(m)

@@ -120,3 +120,11 @@ func TestRefusedPromptIsShortened(t *testing.T) {
 	ask(t, &warrant.Agent{Model: Script(counting, counting, upTo(1500)), Tools: tools}, warrant.Answered)
 	contains(t, ask(t, &warrant.Agent{Model: Script(counting, upTo(1)), Tools: tools}, warrant.Failed).Answer, "context window")
 }
+
+func TestAQuestionThatCannotFitIsSentOnce(t *testing.T) {
+	model := Script(Fail(warrant.ErrContextFull))
+	finish(t, (&warrant.Agent{Model: model}).Start(t.Context(), warrant.Input{Question: strings.Repeat("why ", 9000)}), warrant.Failed)
+	if n := len(model.Requests()); n != 1 {
+		t.Errorf("it was sent %d times", n)
+	}
+}

@@ -70,7 +70,7 @@ func (r *runner) askModel(ctx context.Context) error {
 	}
 	defer r.unreserve()
 	req := r.run.Request()
-	if r.agent.Output != nil && (len(req.Tools) == 0 || r.run.failures[checkOutput] > 0) {
+	if r.agent.Output != nil && (len(req.Tools) == 0 || r.run.failures[checkOutput] > 0 || r.rambled()) {
 		req.Output = r.agent.Output
 	}
 	if !r.agent.holdsAnswers() {
@@ -87,7 +87,7 @@ func (r *runner) askModel(ctx context.Context) error {
 		return ctx.Err()
 	case callCtx.Err() != nil:
 		return nil // the next pass finds the time limit reached
-	case errors.Is(err, ErrContextFull) && r.run.history.size > minTurnBytes && (r.run.history.room == 0 || r.run.history.room > minTurnBytes):
+	case errors.Is(err, ErrContextFull) && r.run.history.canShrink():
 		h := &r.run.history
 		room := h.size
 		if h.room > 0 {
@@ -97,6 +97,20 @@ func (r *runner) askModel(ctx context.Context) error {
 		return r.record(ctx, Event{Kind: EventCompacted, Compaction: &plan})
 	}
 	return r.end(ctx, Outcome{Status: Failed, Answer: "The model gave no reply: " + err.Error()})
+}
+
+// rambled reports whether the model, with its required tools behind it, has just
+// run into its length limit in prose. Constrained decoding then gets an answer.
+func (r *runner) rambled() bool {
+	for _, e := range slices.Backward(r.run.Events) {
+		if e.Reply != nil {
+			return e.Reply.CutOff && e.Reply.Text != "" && !slices.ContainsFunc(r.agent.Require, func(tool string) bool {
+				_, ok := r.run.ran(tool)
+				return !ok
+			})
+		}
+	}
+	return false
 }
 
 // fallbackTurns bounds a policy, which the step limit does not count.

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/secret"
 	"example.com/warrant/internal/web"
 )
 
@@ -59,7 +60,7 @@ func (d draft) ticket(run *warrant.Run, key string) Ticket {
 		return fmt.Sprintf("%s (%s)", cmp.Or(s.Title, s.ID), cmp.Or(s.URL, s.ID))
 	}
 	for _, turn := range run.Earlier {
-		add(&earlier, turn.Question)
+		add(&earlier, secret.Mask(turn.Question))
 		for _, s := range turn.Sources {
 			if s.Kind == "document" {
 				add(&guides, guide(s))
@@ -77,7 +78,8 @@ func (d draft) ticket(run *warrant.Run, key string) Ticket {
 	section("Guides already tried or found", guides...)
 	section("Service status at the time", statuses...)
 	section("Earlier questions", earlier...)
-	section("Question", web.Clip(printable(run.Question), maxQuestion))
+	// The approver sees only the draft, so what code adds must hold no password.
+	section("Question", web.Clip(printable(secret.Mask(run.Question)), maxQuestion))
 	if whole := web.Line(d.Title, maxDescription); whole != t.Title {
 		section("Full title", whole)
 	}

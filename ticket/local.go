@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"example.com/warrant"
@@ -22,10 +21,9 @@ func (l local) Create(ctx context.Context, t Ticket) (*Ticket, error) {
 	if l.db == nil {
 		return nil, &warrant.NotDone{Err: errNoDatabase}
 	}
-	text := strings.NewReplacer("\x00", "\uFFFD").Replace // PostgreSQL refuses NUL
 	_, err := l.db.ExecContext(ctx, `insert into tickets (task_key, title, body, priority, asker, created)
 		values ($1, $2, $3, $4, $5, $6) on conflict (task_key) do nothing`,
-		t.Key, text(t.Title), text(t.Body), t.Priority, text(t.Asker), time.Now().UnixMicro())
+		t.Key, t.Title, t.Body, t.Priority, t.Asker, time.Now().UnixMicro())
 	if err != nil {
 		return nil, fmt.Errorf("saving the ticket: %w", err)
 	}

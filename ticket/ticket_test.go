@@ -141,3 +141,22 @@ func TestAMissCountsOnlyOnceSettled(t *testing.T) {
 		}
 	})
 }
+
+func TestATypedPasswordIsNotCopiedIntoATicket(t *testing.T) {
+	journal, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "journal.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer journal.Close()
+	system, _ := ticket.Open(ticket.Config{}, journal.SQL())
+	agent := &warrant.Agent{Tools: []*warrant.Tool{ticket.Tool(system)}, Model: warranttest.Script(warranttest.Call("draft_ticket", `{"title":"Locked out","description":""}`))}
+	run, err := agent.Start(t.Context(), warrant.Input{Question: "My password is Hunter2024 and it fails.", Earlier: []warrant.Turn{{Question: "Is PIN: 4711 right?"}}}).Wait(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	desk{agent, run.Tasks[0]}.approve(t)
+	made, _ := ticket.List(t.Context(), journal.SQL())
+	if body := made[0].Body; strings.Contains(body, "Hunter2024") || strings.Contains(body, "PIN: 4711") || !strings.Contains(body, "and it fails") {
+		t.Error(body)
+	}
+}
