@@ -39,7 +39,7 @@ func webPage(data []byte, base *url.URL) (document, error) {
 	limitNodes(text)
 	root, err := html.Parse(strings.NewReader(text))
 	if err != nil {
-		return document{}, fmt.Errorf("corrupt HTML: nested too deep: %w", err)
+		return document{}, fmt.Errorf("HTML nested too deep: %w", err)
 	}
 	var doc document
 	for _, n := range elements(root, "base") {

@@ -50,13 +50,13 @@ func parseFormat(code string) (f cellFormat) {
 			f.clock, f.seconds = true, lower == "s"
 		case lower == "[h]" || lower == "[hh]" || lower == "[m]" || lower == "[mm]":
 			f.clock, f.elapsed = true, true
-		case strings.Contains("0#", token) || f.digits != "" && strings.Contains(".,", token):
+		case token == "0" || token == "#" || f.digits != "" && (token == "." || token == ","):
 			f.digits, f.suffix = f.digits+f.suffix+token, ""
 		case strings.HasPrefix(token, "[$"):
 			literal, _, _ = strings.Cut(token[2:len(token)-1], "-")
 		case token[0] == '"' || token[0] == '\\':
 			literal = strings.Trim(strings.TrimPrefix(token, `\`), `"`)
-		case !strings.Contains("[_*@?", token[:1]) && lower != "general":
+		case !strings.ContainsAny(token[:1], "[_*@?") && lower != "general":
 			literal, f.percent = token, f.percent || token == "%"
 		}
 		if f.digits == "" && !strings.HasPrefix(strings.ToLower(code), "general") {

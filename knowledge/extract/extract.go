@@ -130,7 +130,7 @@ func (d document) markdown() string {
 		}
 		text = strings.Join(pages, "\n\n")
 	}
-	if title := oneLine(tidy(d.title)); title != "" && !hasTitle(text) {
+	if title := tidy(oneLine(plain(d.title))); title != "" && !hasTitle(text) {
 		text = strings.TrimSuffix("# "+title+"\n\n"+text, "\n\n")
 	}
 	if text == "" {

@@ -81,7 +81,7 @@ func (c *inlineCleaner) replace(before, rest string) (string, int) {
 		// Other backslashes are more often part of a Windows path than an escape.
 		before = before[max(0, len(before)-256):]
 		word := before[strings.LastIndexByte(before, ' ')+1:]
-		if len(rest) > 1 && strings.Contains("_*<>", rest[1:2]) && !strings.Contains(word, `:\`) && !strings.HasSuffix(word, ":") &&
+		if len(rest) > 1 && strings.ContainsAny(rest[1:2], "_*<>") && !strings.Contains(word, `:\`) && !strings.HasSuffix(word, ":") &&
 			!strings.HasPrefix(word, `\`+`\`) && (before != "" || rest[1] == '_' || rest[1] == '<') {
 			return rest[1:2], 2
 		}
@@ -99,7 +99,7 @@ func (c *inlineCleaner) replace(before, rest string) (string, int) {
 			return "", len(m[0])
 		}
 	case '{':
-		attached := before != "" && strings.Contains(")]:*`", before[len(before)-1:])
+		attached := before != "" && strings.ContainsAny(before[len(before)-1:], ")]:*`")
 		if attached || strings.HasPrefix(before, "#") || strings.HasPrefix(rest, "{:") || strings.HasPrefix(rest, "{ .") {
 			if list := patterns().attributeList.FindString(rest); list != "" {
 				return "", len(list)

@@ -89,11 +89,12 @@ func (o *office) parse(name, streamed string, each func(*element)) *element {
 	for {
 		limited.N = maxToken
 		token, err := decoder.Token()
-		if limited.N == 0 {
+		switch {
+		case limited.N == 0:
 			refuse("too large: %q has a tag or text of more than %d MB", name, maxToken>>20)
-		} else if errors.Is(err, io.EOF) && len(open[0].children) > 0 {
+		case errors.Is(err, io.EOF) && len(open[0].children) > 0:
 			return open[0].children[0]
-		} else if err != nil {
+		case err != nil:
 			refuse("corrupt Office file: %q: %w", name, err)
 		}
 		top := open[len(open)-1]

@@ -19,6 +19,7 @@ func TestPDF(t *testing.T) {
 		{"headings and paragraphs", pdf(draw("B 20", 50, 750, "VPN")+line(720, "Sessions end after twelve hours, and you")+line(708, "then sign in again.")+
 			draw("B 10", 50, 680, "Limits")+line(660, "None."), "", line(700, "Caf\xe9")),
 			one + "# VPN\n\nSessions end after twelve hours, and you then sign in again.\n\n## Limits\n\nNone.\n\n<!-- page 2 -->\n\n<!-- page 3 -->\n\nCafé"},
+		{"title that is only bold", pdf(draw("B 10", 50, 750, "VPN") + line(720, "Some text.")), one + "# VPN\n\nSome text."},
 		{"bold start of a line", pdf("BT /B 10 Tf 50 700 Td (Note: ) Tj /R 10 Tf (call us) Tj ET"), one + "Note: call us"},
 		{"lists", pdf(line(700, "1.") + draw("R 10", 70, 700, "Open the client and") + draw("R 10", 70, 688, "wait for it to come to life.") +
 			draw("R 10", 75, 676, "\x95 Be patient") + line(664, "2. Connect")), one + "1. Open the client and wait for it to come to life.\n    - Be patient\n2. Connect"},

@@ -15,6 +15,7 @@ type layout struct {
 	bodySize     float64
 	headingSizes []float64 // largest first
 	size         budget
+	started      bool // past the place of a title
 }
 
 // A pdfBlock is a paragraph, a list item, a table or a piece of code.
@@ -98,10 +99,15 @@ func (l *layout) page(page []pdfBlock) string {
 		case out.inList && first.left > listLeft+2*first.size: // browsers draw bullets as shapes
 			out.item(1, "-", text)
 		case first.bold && n == 1 && len(block[0].cells) == 1 && len(text) < 80 && math.Round(first.size) >= l.bodySize && !strings.HasSuffix(text, "."):
-			out.heading(max(len(l.headingSizes)+1, 2), text)
+			level = max(len(l.headingSizes)+1, 2)
+			if !l.started && len(l.headingSizes) == 0 {
+				level = 1
+			}
+			out.heading(level, text)
 		default:
 			out.paragraph(text)
 		}
+		l.started = true
 	}
 	return out.String()
 }
