@@ -68,6 +68,10 @@ func TestAnUnchangedAgentReplaysTheSameWithNoEffects(t *testing.T) {
 	}
 	helped := w.agent("desk", say(""))
 	helped.Prefetch, helped.Fallback = []string{"look"}, w.agent("", call("look", `{"text":"again"}`), say("By rule.")).Model
+	verified := writer(`{}`)
+	verifier := w.agent("verifier", say(`{"reason":"Fine.","agree":true}`))
+	verifier.Tools = nil
+	team.Verify(verified, verifier)
 	flow := &warrant.Agent{Flow: func(ctx context.Context, _ string) (warrant.Outcome, error) {
 		n, err := warrant.Record(ctx, "count", func(context.Context) (int64, error) { return w.effects.Add(1), nil })
 		return warrant.Outcome{Status: warrant.Answered, Answer: strings.Repeat("x", int(n))}, err
@@ -83,6 +87,7 @@ func TestAnUnchangedAgentReplaysTheSameWithNoEffects(t *testing.T) {
 		"flow":           {agent: flow},
 		"child":          {agent: boss(w.agent("desk", call("look", `{}`), say("Inner.")))},
 		"child's write":  {boss(writer(`{}`)), []warrant.Decision{approve}},
+		"verified":       {verified, []warrant.Decision{approve}},
 		"parked":         {agent: writer(`{}`)},
 		"approved":       {writer(`{}`), []warrant.Decision{approve}},
 		"corrected":      {writer(`{}`), []warrant.Decision{{Status: warrant.TaskApproved, By: "dana", Arguments: json.RawMessage(`{"text":"better"}`)}}},

@@ -59,7 +59,7 @@ func (t *tape) rewire(a *warrant.Agent) {
 	a.Tools = slices.Clone(a.Tools)
 	for i, tool := range a.Tools {
 		quiet := *tool
-		quiet.Review, quiet.Lookup = t.review, nil
+		quiet.Review, quiet.Lookup = t.reviewOf(tool), nil
 		a.Tools[i] = &quiet
 	}
 }
@@ -172,11 +172,18 @@ func delegated(run *warrant.Run, step *warrant.Step, tool *warrant.Tool) bool {
 	return false
 }
 
-func (t *tape) review(ctx context.Context, _ json.RawMessage) (string, error) {
-	if _, step := t.step(ctx); step != nil && step.Task == "" && step.Error != "" {
-		return "", errors.New(step.Error)
+// reviewOf plays back a write's review, unless that was a child agent's work, as a verifier's is.
+func (t *tape) reviewOf(tool *warrant.Tool) func(context.Context, json.RawMessage) (string, error) {
+	return func(ctx context.Context, arguments json.RawMessage) (string, error) {
+		switch run, step := t.step(ctx); {
+		case step == nil:
+		case tool.Review != nil && delegated(run, step, tool):
+			return tool.Review(ctx, arguments)
+		case step.Task == "" && step.Error != "":
+			return "", errors.New(step.Error)
+		}
+		return "", nil
 	}
-	return "", nil
 }
 
 func (t *tape) record(run, name string) (json.RawMessage, error) {
