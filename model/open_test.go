@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"net"
 	"net/http"
@@ -87,8 +88,7 @@ func TestOneConnectionCarriesRequestsOfAnySize(t *testing.T) {
 	whole := stream(t, "chat", "answer")
 	s := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
-		body := new(strings.Builder)
-		if err := r.Write(body); err != nil || !gjson.Valid(body.String()[strings.Index(body.String(), "{"):]) {
+		if body, err := io.ReadAll(r.Body); err != nil || !gjson.ValidBytes(body) {
 			t.Errorf("the request is broken: %v", err)
 		}
 		_, _ = fmt.Fprint(w, whole)

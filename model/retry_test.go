@@ -46,7 +46,7 @@ func TestRetryAfterIsFollowedUpToACap(t *testing.T) {
 
 func TestARetryDoesNotShowTextTwice(t *testing.T) {
 	whole := stream(t, "chat", "answer")
-	cut := whole[:strings.Index(whole, "is up")]
+	cut, _, _ := strings.Cut(whole, "is up")
 	for first, want := range map[string]string{cut: answer, strings.Replace(cut, "VPN", "mail", 1): "The mail\n\n" + answer} {
 		synctest.Test(t, func(t *testing.T) {
 			shown, req := "", question()

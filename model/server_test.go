@@ -71,7 +71,8 @@ const testKey = "sk-test-0123456789"
 
 func (s *server) open(t testing.TB, name string, opts model.Options) warrant.Model {
 	t.Helper()
-	opts.Client, opts.APIKey = &http.Client{Transport: s}, testKey
+	followAll := func(*http.Request, []*http.Request) error { return nil }
+	opts.Client, opts.APIKey = &http.Client{Transport: s, CheckRedirect: followAll}, testKey
 	m, err := model.Open(name, opts)
 	if err != nil {
 		t.Fatal(err)

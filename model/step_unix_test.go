@@ -70,7 +70,7 @@ func cpuTime() time.Duration {
 func serveSteps(b *testing.B) {
 	const chunk = `data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"m","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,%s}]},"finish_reason":null}]}` + "\n\n"
 	final := stream(b, "chat", "answer")
-	ending := final[strings.LastIndex(final[:strings.Index(final, `"stop"`)], "data:"):]
+	_, ending, _ := strings.Cut(final[strings.LastIndex(final, "✓")+1:], "\n\n")
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		reply, n := final, strings.Count(string(body), `"tool_call_id"`)

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -131,21 +133,45 @@ func FuzzReply(f *testing.F) {
 	for i, p := range providers[:4] {
 		f.Add(uint8(i), stream(f, p.protocol, "calls"))
 	}
-	f.Fuzz(func(t *testing.T, which uint8, body string) {
-		s := streams(body)
-		m, req := s.open(t, providers[which%4].name, model.Options{BaseURL: providers[which%4].address, Retries: -1}), question()
-		reply, err := m.Generate(t.Context(), req)
-		if err != nil || reply.CutOff {
-			return
+	f.Fuzz(checkReply)
+}
+
+func checkReply(t *testing.T, which uint8, body string) {
+	s := streams(body)
+	m, req := s.open(t, providers[which%4].name, model.Options{BaseURL: providers[which%4].address, Retries: -1}), question()
+	reply, err := m.Generate(t.Context(), req)
+	if err != nil || reply.CutOff {
+		return
+	}
+	for _, call := range reply.Calls {
+		if !gjson.ValidBytes(call.Arguments) || call.Arguments[0] != '{' {
+			t.Errorf("the arguments are %q", call.Arguments)
 		}
-		for _, call := range reply.Calls {
-			if !gjson.ValidBytes(call.Arguments) || call.Arguments[0] != '{' {
-				t.Errorf("the arguments are %q", call.Arguments)
+	}
+	req.Messages = append(req.Messages, &reply.Message)
+	if _, err := m.Generate(t.Context(), req); err != nil {
+		t.Errorf("the reply cannot be sent back: %v", err)
+	}
+}
+
+// Events are repeated and moved, and their values change type.
+func TestScrambledStreams(t *testing.T) {
+	value := regexp.MustCompile(`:("(\\.|[^"\\])*"|\d+|\[]|\{})`)
+	others := []string{":null", `:""`, ":-1", ":[]", ":{}", `:"{"`, ":[null]", `:[{"type":1}]`, ":true"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for n := range 2000 {
+		events := strings.SplitAfter(stream(t, providers[n%4].protocol, "calls"), "\n")
+		for range random.IntN(4) {
+			events[random.IntN(len(events))] = events[random.IntN(len(events))]
+		}
+		body := value.ReplaceAllStringFunc(strings.Join(events, ""), func(old string) string {
+			if random.IntN(20) > 0 {
+				return old
 			}
+			return others[random.IntN(len(others))]
+		})
+		if checkReply(t, uint8(n%4), body); t.Failed() {
+			t.Fatalf("the stream was\n%s", body)
 		}
-		req.Messages = append(req.Messages, &reply.Message)
-		if _, err := m.Generate(t.Context(), req); err != nil {
-			t.Errorf("the reply cannot be sent back: %v", err)
-		}
-	})
+	}
 }

@@ -12,7 +12,7 @@ import (
 
 func TestAddress(t *testing.T) {
 	for host, want := range map[string]string{
-		"": "http://127.0.0.1:11434", "box": "http://box:11434", " box:9000 ": "http://box:9000", "box:99999": "http://box:11434",
+		"": "http://127.0.0.1:11434", "box": "http://box:11434", `"box:9000"`: "http://box:9000", "box:99999": "http://box:11434",
 		"http://box": "http://box:80", "https://box/llm/": "https://box:443/llm", "::1": "http://[::1]:11434", "[::1]": "http://[::1]:11434",
 		"0.0.0.0": "http://127.0.0.1:11434", ":9000": "http://127.0.0.1:9000", "ollama.com": "https://ollama.com:443",
 	} {

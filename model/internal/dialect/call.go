@@ -260,11 +260,12 @@ func (p *parser) parameters(name, closer string) ([]byte, bool) {
 			return nil, false
 		}
 		out = wire.JSONf(wire.Comma(out), "%s:", key)
-		if strings.Contains(head, `string="true"`) { // DeepSeek says which are text
+		switch {
+		case strings.Contains(head, `string="true"`): // DeepSeek says which are text
 			out = wire.Quote(out, value)
-		} else if strings.Contains(head, `string="false"`) {
+		case strings.Contains(head, `string="false"`):
 			out = appendTyped(out, value, nil, key)
-		} else {
+		default:
 			out = appendTyped(out, value, p.tool(name), key)
 		}
 	}

@@ -110,7 +110,7 @@ func (r *reader) unopenedCall(before, after string) bool {
 	if !ok || trimLeft(p.rest) != "" || p.tool(calls[0].Name) == nil || isExample(before[:start], after) {
 		return false
 	}
-	r.shown.Reset()
+	r.forget()
 	r.show(before[:start])
 	r.call("no opening tag", calls...)
 	return true

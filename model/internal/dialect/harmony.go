@@ -20,7 +20,7 @@ func (r *reader) harmony(text string) bool {
 		} else {
 			text = before + text
 		}
-		r.shown.Reset()
+		r.forget()
 	}
 	var aside, thoughts []string
 	for {

@@ -72,6 +72,12 @@ func (r *reader) think(text string) {
 	r.Reasoning += text
 }
 
+// forget drops what was read so far, which has turned out not to be the reply.
+func (r *reader) forget() {
+	r.shown.Reset()
+	r.Calls, r.Dialect, r.prose = nil, "", false
+}
+
 func (r *reader) call(dialect string, calls ...warrant.Call) {
 	if r.Calls == nil {
 		r.lead, r.Dialect = r.shown.Len(), dialect
@@ -107,8 +113,8 @@ func (r *reader) step(rest string) string {
 			break
 		}
 		r.think(before) // the template opened it, in the prompt
-		r.shown.Reset()
-		r.Calls, r.Dialect, r.Unopened, r.prose = nil, "", r.Unopened || r.prose || r.Calls != nil, false
+		r.Unopened = r.Unopened || r.prose || r.Calls != nil
+		r.forget()
 		r.misses++
 		return after
 	case harmony:

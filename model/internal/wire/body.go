@@ -138,7 +138,8 @@ func (c *ToolCache) Encode(tools []warrant.ToolSpec, format string, rules Schema
 		encoded = JSONf(Comma(encoded), format, ToolName(tools, tool.Name), tool.Description, rules.Arguments(tool.Schema))
 	}
 	entry := &c.entries[c.next%len(c.entries)]
-	entry.tools, entry.encoded = slices.Clone(tools), append(encoded, ']')
+	encoded = append(encoded, ']')
+	entry.tools, entry.encoded = slices.Clone(tools), encoded
 	c.next++
 	return entry.encoded
 }

@@ -53,8 +53,12 @@ func NewClient(cfg provider.Config, protocol, baseURL string) *Client {
 	if cfg.Client != nil {
 		c.http = new(*cfg.Client)
 	}
-	if c.http.CheckRedirect == nil {
-		c.http.CheckRedirect = sameOrigin
+	own := c.http.CheckRedirect
+	c.http.CheckRedirect = func(req *http.Request, via []*http.Request) error {
+		if err := sameOrigin(req, via); err != nil || own == nil {
+			return err
+		}
+		return own(req, via)
 	}
 	return c
 }

@@ -165,20 +165,20 @@ func (a *adapter) object(dst []byte, ms members) []byte {
 			value = named[0]
 		}
 		dst = JSONf(Comma(dst), "%s:", key)
-		switch {
-		case key == "properties" || key == "$defs" || key == "definitions":
+		switch key {
+		case "properties", "$defs", "definitions":
 			dst = append(dst, '{')
 			for name, property := range value.All() {
 				dst = a.schema(JSONf(Comma(dst), "%s:", name.Str), property)
 			}
 			dst = append(dst, '}')
-		case key == "anyOf" || key == "oneOf":
+		case "anyOf", "oneOf":
 			dst = append(dst, '[')
 			for _, branch := range value.Array() {
 				dst = a.schema(Comma(dst), branch)
 			}
 			dst = append(dst, ']')
-		case key == "items":
+		case "items":
 			dst = a.schema(dst, value)
 		default:
 			dst = append(dst, value.Raw...)
