@@ -19,27 +19,59 @@ const (
 // Claims returns the check that the cited sources support what an answer says
 // (see [Support]). It gives each citation its quote, heading and page. An answer
 // that passes is left word for word. One that fails is cut down to what is
-// supported, with each gap marked, unless that would no longer answer.
+// supported, with each gap marked, unless that would no longer answer. A
+// follow-up question may hold no command, address or phone number of its own.
 func Claims() warrant.Check {
-	return warrant.Check{Name: "claims", Judge: func(_ context.Context, run *warrant.Run, draft warrant.Draft) (warrant.Verdict, error) {
+	return warrant.Check{Name: "claims", FollowUp: followUpProblem, Judge: func(_ context.Context, run *warrant.Run, draft warrant.Draft) (warrant.Verdict, error) {
 		retrieved := run.Evidence()
 		cited, problem := resolve(draft.Sources, retrieved)
 		if problem != "" {
 			return warrant.Verdict{Problem: problem}, nil
 		}
-		asked := userWords(run)
-		claims := Support(asked, draft.Text, bearingOn(cited, retrieved))
+		asked, sources := userWords(run), bearingOn(cited, retrieved)
+		claims := Support(asked, draft.Text, sources)
 		if len(claims) == 0 && draft.Text != "" {
 			return warrant.Verdict{Problem: "Your answer states nothing that the sources say. Answer in full sentences, from the sources. " + orAsk}, nil
 		}
-		verdict := warrant.Verdict{Problem: repairRequest(claims)}
-		if verdict.Problem == "" {
-			verdict.Draft = &warrant.Draft{Text: draft.Text, Sources: quoted(cited, claims)}
-		} else if stillAnswers(run.Question, claims) {
+		if !slices.ContainsFunc(claims, Claim.failed) {
+			return warrant.Verdict{Draft: &warrant.Draft{Text: draft.Text, Sources: quoted(cited, claims)}}, nil
+		}
+		var uncited []Claim
+		if all := bearingOn(retrieved, retrieved); len(all) > len(sources) {
+			uncited = Support(asked, draft.Text, all)
+		}
+		verdict := warrant.Verdict{Problem: repairRequest(claims, uncited, cited)}
+		if stillAnswers(run.Question, claims) {
 			verdict.Draft = &warrant.Draft{Text: cut(draft.Text, claims), Sources: quoted(cited, claims)}
 		}
 		return verdict, nil
 	}}
+}
+
+// followUpProblem keeps advice from reaching the user in the form of a question.
+func followUpProblem(run *warrant.Run, question string) string {
+	if len(question) > MaxTextBytes {
+		return "the question is too long to check"
+	}
+	known := []string{userWords(run)}
+	for _, step := range run.Steps {
+		known = append(known, step.Name, step.Error) // a question may say what failed
+	}
+	c := newCorpus(strings.Join(known, "\n"), run.Evidence())
+	for _, s := range segment(question) {
+		text := question[s.start:s.end]
+		if s.form == code && !c.holdsLine(text) {
+			return notExact(text)
+		}
+		_, _, missing := c.literals(text)
+		for _, literal := range missing {
+			// A bare name, such as "Win11", tells the user to do nothing.
+			if strings.ContainsAny(literal, ` ./\@=|`) || isOption(literal) || len(onlyDigits(literal)) >= 7 {
+				return notExact(literal)
+			}
+		}
+	}
+	return ""
 }
 
 // userWords is what the user has said in this conversation. An answer may repeat it.
@@ -64,18 +96,28 @@ func bearingOn(cited, retrieved []warrant.Source) []warrant.Source {
 	return sources
 }
 
-func repairRequest(claims []Claim) string {
-	var lines []string
-	for _, claim := range claims {
-		if claim.Problem != "" && len(lines) < maxListed {
-			lines = append(lines, fmt.Sprintf("- %.160q: %s", claim.Text, claim.Problem))
+// repairRequest says what to do about each failed claim. uncited are the claims
+// as all that was retrieved supports them.
+func repairRequest(claims, uncited []Claim, cited []warrant.Source) string {
+	failed := slices.DeleteFunc(slices.Clone(claims), func(claim Claim) bool { return !claim.failed() })
+	holders := map[int]string{}
+	for _, claim := range uncited {
+		if !hasID(cited, claim.Source.ID) {
+			holders[claim.Start] = claim.Source.ID
 		}
 	}
-	if lines == nil {
-		return ""
+	var request strings.Builder
+	request.WriteString("The sources that you cited do not support these parts of your answer:\n")
+	for _, claim := range failed[:min(len(failed), maxListed)] {
+		fmt.Fprintf(&request, "- %.160q: %s.", claim.Text, claim.Problem)
+		if id := holders[claim.Start]; id != "" {
+			fmt.Fprintf(&request, " Add %s to your Sources line.", id)
+		} else if len(claim.ties) > 0 && !strings.Contains(claim.Problem, `: "`) { // unless it quotes the source already
+			fmt.Fprintf(&request, " The closest text is %.200q.", collapse(claim.ties[0].text()))
+		}
+		request.WriteString("\n")
 	}
-	return "The sources that you cited do not support these parts of your answer:\n" + strings.Join(lines, "\n") +
-		"\nGive the whole answer again, with its Sources line. Put each part in the source's own words, cite the source that holds it, or leave it out. " + orAsk
+	return request.String() + "Give the whole answer again, with its Sources line. Put each of these parts in the source's own words, or leave it out. " + orAsk
 }
 
 // quoted gives each citation the passage that carries most of the answer.

@@ -29,10 +29,11 @@ func (c *commands) learn(text string, form form) {
 			c.learnLine(bold)
 		}
 	}
-	for strings.Count(text, "`") >= 2 {
-		parts := strings.SplitN(text, "`", 3)
-		c.learnLine(parts[1])
-		text = parts[2]
+	if !strings.Contains(text, "`") {
+		return
+	}
+	for _, span := range inlineCode().FindAllString(text, -1) {
+		c.learnLine(strings.Trim(span, "`"))
 	}
 }
 
@@ -42,7 +43,7 @@ func (c *commands) learnLine(line string) {
 		return
 	}
 	if c.byFirst[fields[0]] == nil && len(c.names) < 8*maxPlaces {
-		c.names = append(c.names, fields[0])
+		c.names = append(c.names, bare(fields[0]))
 	}
 	c.byFirst[fields[0]] = append(c.byFirst[fields[0]], fields)
 	if len(fields) > 1 {

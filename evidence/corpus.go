@@ -50,6 +50,7 @@ type passage struct {
 	// table's header or the sentence before it.
 	above, lead *passage
 	level       int      // of a heading
+	score       int      // see closest
 	stances     []stance // see clauses
 }
 
@@ -75,8 +76,14 @@ type corpus struct {
 }
 
 func newCorpus(question string, sources []warrant.Source) *corpus {
+	size := 0
+	for _, source := range sources {
+		size += len(source.Text)
+	}
+	vocabulary := min(size/12, 1<<12) // spares the maps most of their growing
 	c := &corpus{
-		reader: reader{}, sources: sources, question: collapse(question), places: map[string][]int{}, spelt: map[string]bool{},
+		reader: make(reader, vocabulary), sources: sources, question: collapse(question),
+		places: make(map[string][]int, vocabulary), spelt: make(map[string]bool, vocabulary),
 		stated: map[string][]figure{}, rivals: map[string][]figure{}, commands: newCommands(),
 	}
 	c.asked = c.index(&passage{}, question, isEnglish(question))
@@ -200,21 +207,28 @@ func (c *corpus) together(a, b string) bool {
 
 // closest returns the passages that share most with terms, best first. Rare words count for more.
 func (c *corpus) closest(terms map[string]bool) []*passage {
-	scores := map[*passage]int{}
 	var found []*passage
 	for term := range terms {
 		var last *passage
+		worth := 10 + 20/(1+len(c.places[term]))
 		for _, at := range c.placesOf(term) {
 			if p := c.passages[at]; p != last && p.source != nil {
-				if scores[p] == 0 {
+				if p.score == 0 {
 					found = append(found, p)
 				}
-				scores[p], last = scores[p]+10+20/(1+len(c.places[term])), p
+				p.score, last = p.score+worth, p
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b *passage) int { return cmp.Or(scores[b]-scores[a], a.from-b.from) })
-	return found[:min(len(found), maxClosest)]
+	best := make([]*passage, 0, maxClosest+1)
+	for _, p := range found {
+		at, _ := slices.BinarySearchFunc(best, p, func(a, b *passage) int { return cmp.Or(b.score-a.score, a.from-b.from) })
+		best = slices.Insert(best, at, p)[:min(len(best)+1, maxClosest)]
+	}
+	for _, p := range found {
+		p.score = 0
+	}
+	return best
 }
 
 func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -21,18 +21,23 @@ try unable unfortunately use user way well worry worth`)
 
 // plainTerms are the words with which any topic is explained. A paraphrase adds
 // them freely, so their absence from a source is a weak sign of invention.
-var plainTerms = termSet(`able access accord achieve actual actually add advice advise affect aid allow almost already alternative altogether always amount apart appeal appear apply approach
-appropriate approximate area arrange aspect assist associate assume available aware away base basic become begin better bit brief bring call careful case cause certain
-chance change characterize check choose clarify clear come common compare complete concern condition confirm consider consist contain continue contrast convenient correct
-course cover create crucial current decide default define depend description desire detail determine diagnose differ difference difficult direct discuss double due easier
-easiest easy effect emphasize end enhance enjoy enough ensure entire especially essential exact exactly exist expect experience extra fact factor far fast faster few find
-finish fix focus form frustrate full gentle handle handy highlight hit idea identify impact important improve individual initial instead intend involve issue item keep
-key kind last later lead learn least leave less level likely limit list little long lose lot main manner match matter maximum mean merely minimum multiple name necessary
-never new normal nothing notice number numerous obtain occur offer often order original part particular patience people perform person place play plus point possible
-potential practice prefer present prevent primary problem procedure proceed process proper purpose put quick quite quote range rather reach reason receive recommend
-relate relevant remain remember require resolve respective response result role rule say section see self serve set several short show side significant similar simple
-situation size solution solve soon sort specific specify start stay straight stuck successful sufficient suitable take tell term think throughout time together total
-trouble turn type typical underlying understand usual variety various vary wait want watch whole wish word work wrong`)
+var plainTerms = termSet(`ability able access accord achieve act action activity actual actually add adopt advantage advice advise affect aid aim allow almost already alternative altogether always
+amount apart appeal appear apply approach appropriate approximate area arrange aspect assist associate assume attention attribute available aware away base basic basis
+become begin benefit better big bit brief bring broad call capable careful case category cause certain challenge chance change characteristic characterize check choose
+circumstance clarify clear combine come common compare complete component concept concern condition conduct confirm consequence consider consist consistent contain
+content continue contrast contribute convenient core correct course cover create critical crucial current decide default define degree demonstrate depend derive
+description design desire detail determine diagnose differ difference difficult direct discuss distinct distinguish diverse double draw due easier easiest easy effect
+element emphasize employ encourage end engage enhance enjoy enough ensure entire especially essential establish evident exact exactly excessive exist expect experience
+extent extra facilitate fact factor far fast faster feature few find finish fix focus form former frustrate full function fundamental gentle goal handle handy highlight
+hit idea identify impact imply important improve individual influence initial insight instead intend interpret involve issue item keep key kind last later latter lead
+learn least leave less level likely limit list little long lose lot main maintain major manner match matter maximum mean merely minimal minimum minor multiple name nature
+necessary negative never new normal notable nothing notice number numerous objective obtain occur offer often opportunity order original overview part particular patience
+people perform person perspective place play plus point positive possible potential practice precise prefer present prevent primary principle prior problem procedure
+proceed process produce product profound promote proper purpose put quality quantity quick quite quote range rather reach reason receive recommend reflect regular relate
+relevant rely remain remember represent require resolve respective response result role rule say scope section see seek self serve set several short show side significant
+similar simple situation size solution solve soon sort specific specify start stay straight strong structure stuck subject subsequent substantial successful sufficient
+suitable take technique tell tend term think throughout time together topic total trouble turn type typical ultimate underlying understand unique usual variety various
+vary vital wait want watch whole wide wish word work wrong`)
 
 func termSet(words string) func() map[string]bool {
 	return sync.OnceValue(func() map[string]bool {
@@ -44,8 +49,11 @@ func termSet(words string) func() map[string]bool {
 	})
 }
 
+// onsets are the runs of consonants that can start an English word.
+var onsets = set(`bl br ch chl chr cl cr dr dw fl fr gh gl gn gr kn kr mn ph phr pl pn pr ps rh sc sch scr sh shr sk sl sm sn sp sph spl spr sq st str sw th thr thw tr ts tw wh wr`)
+
 // commonNames have capitals, but name no product or person.
-var commonNames = set(`id ids sms url urls cli gui ui pc os vm vms faq pm ok pdf usb ip api tl dr internet web english`)
+var commonNames = set(`id ids sms url urls cli gui ui pc os vm vms faq pm ok pdf usb ip api tl dr internet web english pcs pdfs cpu cpus gpu gpus hmm`)
 
 // synonyms maps a stem to the first of its group. Irregular forms are here too.
 var synonyms = sync.OnceValue(func() map[string]string {

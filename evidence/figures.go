@@ -41,6 +41,9 @@ func (c *corpus) figureProblem(s *sentence) string {
 			default:
 				score := max(c.fit(s, f, context, g), 0)
 				fit, placed = max(fit, score), max(placed, score+c.section(s, g.passage))
+				if g.passage.source != nil {
+					s.counted = g.passage
+				}
 			}
 		}
 		loose := f.vague || f.spelt && f.unit == nil // "two ways", "once a day"
@@ -61,7 +64,7 @@ func (c *corpus) figureProblem(s *sentence) string {
 		}
 	}
 	for i, w := range s.words {
-		if w.unit != nil && w.unit.seconds > 0 && w.folded == w.unit.name && wordAt(s.words, i-1).value == "" && wordAt(s.words, i-1).weight < topical && !s.translated && c.places[w.term] == nil {
+		if w.unit != nil && w.unit.seconds > 0 && w.folded == w.unit.name && someWords()[wordAt(s.words, i-1).folded] && !s.translated && c.places[w.term] == nil {
 			return fmt.Sprintf("the sources give no time in %s", w.raw)
 		}
 	}
@@ -92,7 +95,7 @@ func (c *corpus) impliesUnit(g figure, u *unit) bool {
 	case u.dimension == "heat", next.before == "" && len(next.folded) == 1 && strings.EqualFold(next.folded, u.name[:1]): // "80 degrees", "10G"
 		return true
 	case p.form == row || p.form == code:
-		return g.noun == "" || c.around(p, u.name)
+		return c.around(p, u.name)
 	}
 	return next.term == "" && c.in(p, u.name) || // "The size in GB is 10."
 		slices.ContainsFunc(p.words[max(g.at-4, 0):min(g.at+6, len(p.words))], func(w word) bool { return w.unit == u })
@@ -114,7 +117,8 @@ func (c *corpus) rival(s *sentence, f figure, context map[string]int, fit int, a
 				least -= rivalMargin
 			}
 			total := score + c.section(s, g.passage)
-			if g.passage.form == code && kind != anyNumber { // mostly a worked example
+			// Code is mostly a worked example, and a figure that the sentence also gives has its own place in it.
+			if g.passage.form == code && kind != anyNumber || s.terms[g.value] {
 				total -= rivalMargin
 			}
 			if total > best && score >= least {
@@ -157,8 +161,8 @@ func (c *corpus) fit(s *sentence, f figure, context map[string]int, g figure) (s
 	p := g.passage
 	if f.unit != nil && f.unit == g.unit {
 		score += 2
-	} else if f.noun != "" && len(g.noun) > 2 && !s.terms[g.noun] {
-		score -= 3
+	} else if f.noun != "" && len(g.noun) > 2 && !slices.ContainsFunc(s.words[f.at:min(f.at+5, len(s.words))], func(w word) bool { return w.term == g.noun }) {
+		score -= 4
 	}
 	for _, step := range []int{-1, 1} {
 		for n := step; n*step <= 3; n += step {

@@ -63,9 +63,9 @@ shows lists prints gives displays works requires needs tells lets takes`)
 	foreignNegations = set(`nicht kein keine keinen keinem keiner nie niemals ohne pas jamais aucun aucune sans no nunca sin ningun ninguna nao sem
 non mai senza niet geen nooit zonder inte ej aldrig ingen utan ikke ei ala alaa eivat et ilman не нет нельзя никогда без`)
 	// notDenials, after a negation, make it say something else.
-	notDenials    = set(`only just more less longer later matter worry worries forget hesitate all always necessarily sure panic problem else nur seulement solo`)
+	notDenials    = set(`only just more less longer later matter worry worries forget hesitate all necessarily sure panic problem else nur seulement solo`)
 	conditions    = set(`if when unless whether until once while whenever wenn falls si se jos om если`)
-	clauseOpeners = set(`and but because although though whereas however so if when unless whether until while which since instead rather otherwise
+	clauseOpeners = set(`and but because although though whereas however so if when unless whether until while which since instead rather otherwise without
 aber sondern wenn weil und mais si pero mutta jos men но если`)
 	turns = set(`but however so instead although though`)
 
@@ -75,7 +75,7 @@ before, after, at_least minimum, at_most maximum up_to, more_than greater_than, 
 required mandatory compulsory, optional, increase increases increased, decrease decreases decreased, available, unavailable, supported, unsupported,
 allowed permitted, disallowed banned, valid, invalid, safe secure, unsafe insecure, encrypted, unencrypted, public, private, higher, lower,
 permanent permanently, temporary temporarily, automatically, manually, include includes included, exclude excludes excluded,
-limited, unlimited, accepted accepts, rejected rejects, faster, slower, quickly, slowly, true, false`, func(n int, _ []string) int { return n })
+limited, unlimited, accepted accepts, rejected rejects, faster, slower, quickly, slowly, midday noon, midnight, true, false`, func(n int, _ []string) int { return n })
 
 	aboutSources = set(`passage passages source sources guide guides document documents documentation text context information article page pages i answer they`)
 	telling      = set(`mention mentions mentioned provide provides provided say says state states stated specify specifies specified contain contains

@@ -21,8 +21,8 @@ var (
 	inlineCode = pattern("`+[^`]+`+")
 	phone      = pattern(`\+?\(?\d{1,4}\)?(?:[ .-]\(?\d{1,7}\)?){1,5}`)
 	technical  = pattern(`://|\w@\w|^--?[A-Za-z]|^(?:~|\.\.?|\$\w+)?/[\w.]|[:>]/\w|\w/<|\\\w|\w_\w|\w=\S|^\$[A-Z{]|^\.[a-z]{2}|^#[A-Z]{3}|` +
-		`[A-Za-z][\w-]+\.[a-z][a-z0-9]+\b|^\d+(?:\.\d+){3}|^[A-Za-z]+\d+[A-Za-z]*(?:-\w+)*$|^[A-Za-z]\w*(?:-\w+)+-\d+$|^[a-z]+/\d`)
-	buttonLabel = pattern(`(?:lick|hoose|elect|ress|tap) (?:on )?(?:the )?(?:\*\*|["“])(\p{Lu}[^*"”]+)`)
+		`[A-Za-z][\w-]+\.[a-z][a-z0-9]+\b|^\d+(?:\.\d+){3}|^[A-Za-z]+\d+[A-Za-z]*(?:-\w+)*$|^[A-Za-z]\w*(?:-\w+)+-\d+$|^[a-z]+-[a-z]+\d|^[a-z]+/\d`)
+	buttonLabel = pattern(`(?:lick|hoose|elect|ress|tap) (?:on )?(?:the )?(?:\*\*|["“])(\p{Lu}[^*"”]+)|(?:named|called) \**(\p{Lu}\w+)`)
 	hostName    = pattern(`^(?:https?://)?(?:[\w-]+\.){2,}[a-z]+(?:$|[/:])|^https?://`)
 )
 
@@ -31,12 +31,14 @@ func isTechnical(field string) bool {
 	return strings.ContainsAny(field, `:@-/\_=$.#0123456789`) && technical().MatchString(field)
 }
 
-// literalProblem checks what must be exact: code, addresses, paths and phone
-// numbers. It returns the prose that is left, and the literals that it found.
-func (c *corpus) literalProblem(text string) (rest string, found []string, problem string) {
+// literals finds what must be exact: code, addresses, paths, labels and phone
+// numbers. It returns the prose that is left, and those that the evidence has and lacks.
+func (c *corpus) literals(text string) (rest string, found, missing []string) {
 	check := func(literal string, holds bool) {
-		if found = append(found, literal); !holds && problem == "" {
-			problem = fmt.Sprintf("%.200q is not in the sources in that exact form", literal)
+		if holds {
+			found = append(found, literal)
+		} else {
+			missing = append(missing, literal)
 		}
 	}
 	rest = inlineCode().ReplaceAllStringFunc(text, func(span string) string {
@@ -59,7 +61,8 @@ func (c *corpus) literalProblem(text string) (rest string, found []string, probl
 		check(command, false)
 	}
 	for _, match := range buttonLabel().FindAllStringSubmatch(rest, -1) {
-		check(match[1], !slices.ContainsFunc(c.read(match[1], true), func(w word) bool { return w.weight > grammar && !c.spelt[w.folded] }))
+		label := match[1] + match[2]
+		check(label, !slices.ContainsFunc(c.read(label, true), func(w word) bool { return w.weight > grammar && !c.spelt[w.folded] }))
 	}
 	var prose strings.Builder
 	for i, field := range fields {
@@ -73,7 +76,11 @@ func (c *corpus) literalProblem(text string) (rest string, found []string, probl
 			rest = after
 		}
 	}
-	return prose.String() + rest, found, problem
+	return prose.String() + rest, found, missing
+}
+
+func notExact(literal string) string {
+	return fmt.Sprintf("%.200q is not in the sources in that exact form", literal)
 }
 
 func fieldsOf(text string) []string {
@@ -108,7 +115,7 @@ func isPhone(number string) bool {
 	case strings.Contains(number, "."), strings.Contains(number, " 000"), strings.Contains(number, "("), len(groups[0]) == 4 && number[0] != '0':
 		return false
 	}
-	return len(groups) > 2 || number[0] == '0' || len(groups[0]) == 3 && len(groups[1]) == 4 && !strings.HasSuffix(number, "00")
+	return len(groups) > 2 || number[0] == '0' || len(groups[0]) == 3 && len(groups[1]) == 4 && (groups[1][0] == '0' || !strings.HasSuffix(number, "00"))
 }
 
 // phones lists the digits of each phone number in the evidence, with and without its prefix.

@@ -35,6 +35,8 @@ date 0 August august aug, date 0 September september sep sept, date 0 October oc
 var (
 	// eachWords make "1" of the unit after them, as in "per hour".
 	eachWords = set(`a an per each every`)
+	// someWords give a time without a number, as in "a few days".
+	someWords = set(`few several some many take takes of within`)
 	// unitFillers stand between a number and its unit, as in "3 working days" and "15th of May".
 	unitFillers = set(`working business calendar full more additional extra st nd rd th of`)
 )

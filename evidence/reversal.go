@@ -12,13 +12,15 @@ type stance struct {
 	terms map[string]bool
 	// denied are the first terms after its negation. Another clause contradicts it by having them all.
 	denied []string
-	// sides holds, for each pair of opposites that it uses, which of the two.
-	sides map[int]int
+	// sides has a bit for each pair of opposites: set in the first or the second, as it uses them.
+	sides [2]uint64
 	// from and to are the terms of "from UDP to TCP".
 	from, to string
 	negative bool
 	// supposed marks a condition, which asserts nothing.
 	supposed bool
+	// lacking marks "without the VPN", which does not forbid the VPN.
+	lacking bool
 }
 
 func stancesOf(words []word) (all []stance) {
@@ -32,14 +34,14 @@ func stancesOf(words []word) (all []stance) {
 }
 
 func stanceOf(clause []word) stance {
-	s := stance{terms: topics(clause), sides: map[int]int{}, supposed: anyOf(clause[:min(len(clause), 2)], conditions())}
+	s := stance{terms: topics(clause), supposed: anyOf(clause[:min(len(clause), 2)], conditions()), lacking: clause[0].folded == "without"}
 	denying := false
 	for i, w := range clause {
 		previous, next := wordAt(clause, i-1), wordAt(clause, i+1)
 		term := w.term
 		if side, ok := sideAt(clause, i); ok {
 			term = "±" + strconv.Itoa(side/2)
-			s.sides[side/2] |= 1 << (side % 2)
+			s.sides[side%2] |= 1 << (side / 2)
 			delete(s.terms, w.term)
 			s.terms[term] = true
 		}
@@ -53,6 +55,8 @@ func stanceOf(clause []word) stance {
 			if s.negative = true; denying && previous.weight > grammar && (next.term == "" || isDense(first)) {
 				s.denied = []string{previous.term} // the verb came first
 			}
+		case denying && pronouns()[w.folded] && previous.folded == "without":
+			denying = false
 		case denying && (term != w.term || w.weight > grammar):
 			// "not use" says little until its object has come.
 			s.denied, denying = append(s.denied, term), term == w.term && w.weight < topical && len(s.denied) == 0
@@ -81,9 +85,7 @@ var switching = set(`is are be turn turned switch switched stays`)
 // opposes reports whether two clauses about the same thing disagree.
 func (s stance) opposes(t stance) bool {
 	swapped := s.from != s.to && s.from == t.to && s.to == t.from
-	for pair, side := range s.sides {
-		swapped = swapped || side^t.sides[pair] == 3 && side != 3 && side != 0
-	}
+	swapped = swapped || (s.sides[0]^s.sides[1])&(t.sides[0]^t.sides[1])&(s.sides[0]^t.sides[0]) != 0
 	if s.negative == t.negative || swapped {
 		return swapped && s.negative == t.negative
 	}
@@ -99,10 +101,12 @@ func (c *corpus) reversal(s *sentence) string {
 		return ""
 	}
 	stances := stancesOf(s.words)
-	// "Do not accept it unless" agrees with "accept it only if", and "if you do not, you will not" with "you will".
-	mirrored := anyOf(s.words, exceptions()) || slices.ContainsFunc(stances, func(own stance) bool { return own.supposed && own.negative })
+	// "If you do not, you will not" agrees with "you will".
+	mirrored := slices.ContainsFunc(stances, func(own stance) bool { return own.supposed && own.negative })
 	for _, own := range firstOf(stances) {
-		if own.supposed || own.negative && mirrored {
+		// "A has it, while B does not."
+		contrasts := len(own.denied) > 0 && anyOf(s.words, contrasting()) && slices.ContainsFunc(stances, own.opposes)
+		if own.supposed || own.negative && mirrored || contrasts {
 			continue
 		}
 		var against *passage
@@ -120,8 +124,11 @@ func (c *corpus) reversal(s *sentence) string {
 					if own.negative == theirs.negative || !own.negative && common >= len(own.terms) {
 						bestFor = max(bestFor, likeness)
 					}
-				case theirs.supposed || likeness <= bestAgainst || common*3 < len(own.terms)*2:
-				case theirs.negative && !own.negative && (anyOf(p.words, exceptions()) || deniedIn(stances, theirs.denied[0])):
+				case theirs.supposed || theirs.lacking || likeness <= bestAgainst:
+				case common*3 < len(own.terms)*2 && (p.source.Kind != kindTool || whole < len(own.terms)): // data is not in clauses
+				// "Do not accept it unless" agrees with "accept it only if".
+				case own.negative != theirs.negative && anyOf(s.words, exceptions()) == own.negative && anyOf(p.words, exceptions()) == theirs.negative:
+				case theirs.negative && !own.negative && (own.terms["prevent"] || deniedIn(stances, theirs.denied[0])):
 				case common >= 2 && common*3 >= len(theirs.terms) || common >= 4 || common == 1 && len(theirs.terms) <= 2 && whole >= 2:
 					against, bestAgainst = p, likeness
 				}
@@ -134,7 +141,11 @@ func (c *corpus) reversal(s *sentence) string {
 	return ""
 }
 
-var exceptions = set(`unless until except`)
+var (
+	exceptions  = set(`unless until except`)
+	contrasting = set(`while whereas but`)
+	pronouns    = set(`it him her them you me us`)
+)
 
 func deniedIn(stances []stance, term string) bool {
 	return slices.ContainsFunc(stances, func(s stance) bool { return !s.supposed && slices.Contains(s.denied, term) })

@@ -26,6 +26,8 @@ type Claim struct {
 	wording
 }
 
+func (c Claim) failed() bool { return c.Problem != "" }
+
 // An answer is what the checks of one sentence need to know of the whole text.
 type answer struct {
 	text    string
@@ -48,6 +50,8 @@ type sentence struct {
 	closest []*passage
 	// anchors counts its literals, figures and statuses that were found in the sources.
 	anchors int
+	// counted is a passage that has one of its figures.
+	counted *passage
 	// translated says that no source is in its language, so that words cannot be compared.
 	english, translated bool
 }
@@ -141,11 +145,18 @@ func (c *corpus) examine(claim *Claim, s *sentence) {
 		}
 		text, s.form = comment, heading
 	}
-	rest, literals, problem := c.literalProblem(text)
+	rest, literals, missing := c.literals(text)
+	if len(missing) > 0 {
+		claim.Problem = notExact(missing[0])
+		return
+	}
 	s.words, s.anchors = c.read(rest, s.english), len(literals)
 	s.terms, s.inLiterals = topics(s.words), c.read(strings.Join(literals, " "), !c.foreign)
-	if claim.Problem = cmp.Or(problem, c.figureProblem(s), c.mixUp(s, literals)); claim.Problem != "" {
+	if claim.Problem = cmp.Or(c.figureProblem(s), c.mixUp(s, literals)); claim.Problem != "" {
 		return
+	}
+	if claim.ties == nil && s.counted != nil {
+		claim.ties = []tie{s.counted.tie}
 	}
 	end := strings.TrimRight(text, `*_")`)
 	asks := strings.HasSuffix(end, "?") || strings.HasSuffix(end, "？")

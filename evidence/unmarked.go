@@ -38,19 +38,20 @@ func (c *corpus) unknownProgram(fields []string, told bool) (length int, ok bool
 	if aroundCode()[program] || strings.HasSuffix(program, "ly") || strings.HasSuffix(program, "ing") {
 		return 1, true
 	}
-	if next != "" && !standsIn(c.text, program+" "+next) {
+	w := wordAt(c.read(program, true), 0)
+	strange := w.weight == topical && c.places[w.term] == nil || w.raw != program && !standsIn(c.lower, program)
+	if next != "" && c.commands.bySecond[next] != nil && !standsIn(c.text, program+" "+next) {
 		for _, known := range firstOf(c.commands.bySecond[next]) {
 			twice := len(known) > 2 && len(fields) > 2 && bare(fields[2]) == known[2] && !grammarWords()[next] && !grammarWords()[known[2]]
-			if twice || told && !grammarWords()[next] || isOption(next) || strings.HasPrefix(next, "<") || strings.HasPrefix(next, "./") {
+			if twice || strange && c.commands.byFirst[next] != nil || told && !grammarWords()[next] || strings.Contains(next, "=") ||
+				isOption(next) || strings.HasPrefix(next, "<") || strings.HasPrefix(next, "./") {
 				return 2, false
 			}
 		}
 	}
-	if standsIn(c.lower, program) || isTechnical(program) {
+	if w.raw == program && c.spelt[program] && c.places[w.term] != nil || w.raw != program && !strange || isTechnical(program) {
 		return 1, true
 	}
-	w := wordAt(c.read(program, true), 0)
-	strange := w.weight == topical && c.places[w.term] == nil || w.raw != program
 	switch {
 	case strange && (isOption(next) || strings.HasPrefix(next, "<")):
 		return 2, false
@@ -94,7 +95,7 @@ func (c *corpus) follow(fields []string, told bool) (length int, ok bool) {
 		switch {
 		case isOption(next): // options may come in any order
 			return length + 1, standsIn(c.text, bare(fields[length-1])+" "+next) || !mayEnd && !resumes && length > 1 && standsIn(c.text, next) || c.offers(all, next)
-		case isProse || standsIn(c.text, bare(fields[length-1])+" "+next) && length == 1:
+		case isProse || strings.HasSuffix(next, "ing") || standsIn(c.text, bare(fields[length-1])+" "+next) && length == 1:
 			return length, true
 		case resumes || told || length > 1 && (!mayEnd || isTechnical(next)) || length == 1 && !mayEnd && isTechnical(next):
 			return length + 1, mayEnd && !resumes && !isTechnical(next) && wordAt(c.read(next, true), 0).weight < topical && (told || length == 1)

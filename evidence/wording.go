@@ -10,7 +10,7 @@ import (
 
 // A claim fails when its drift reaches failDrift. An answer that has failed is
 // likely to have invented more, so its other claims are held to doubtDrift.
-const failDrift, doubtDrift = 0.45, 0.22
+const failDrift, doubtDrift = 0.45, 0.2
 
 var (
 	summing    = set(`overall therefore thus summary summarize conclusion short so`)
@@ -46,12 +46,12 @@ func (c *corpus) wordingOf(s *sentence, leads bool) (result wording, problem str
 		case c.in(c.asked, w.term):
 			onlyAsked = append(onlyAsked, w.raw)
 			continue
-		case !c.knows(content, i):
+		case !c.knows(content, i) && !c.spellsOut(content, i):
 			result.fresh = append(result.fresh, w.raw)
 			marks, run = marks+1, run+1
 			longest = max(longest, run)
 		}
-		if weighed++; len(s.closest) == 0 || !c.around(s.closest[0], w.term) {
+		if weighed++; len(s.closest) == 0 || !c.in(s.closest[0], w.term) {
 			marks++
 		}
 		if !slices.ContainsFunc(content[max(i-2, 0):min(i+3, len(content))], func(v word) bool { return v.term != w.term && c.together(w.term, v.term) }) {
@@ -90,6 +90,7 @@ func (c *corpus) wordingOf(s *sentence, leads bool) (result wording, problem str
 func (c *corpus) knows(words []word, at int) bool {
 	w := words[at]
 	return c.places[w.term] != nil || c.spelt[w.folded] || c.spelt[prefix(w.folded, 6)] ||
+		c.places[termOf(strings.TrimSuffix(strings.TrimSuffix(w.folded, "est"), "er"))] != nil ||
 		c.spelt[wordAt(words, at-1).folded+w.folded] || c.spelt[w.folded+wordAt(words, at+1).folded] ||
 		strings.HasPrefix(w.folded, "re") && c.places[termOf(w.folded[2:])] != nil
 }
@@ -143,6 +144,9 @@ func (c *corpus) nameProblem(s *sentence) string {
 	}
 	for i, w := range s.words {
 		first, _ := utf8.DecodeRuneInString(w.raw)
+		if w.weight == topical && w.unit == nil && w.raw == w.folded && isCoined(w.raw) && !commonNames()[w.raw] && !c.knows(s.words, i) {
+			return fmt.Sprintf("the name %q is not in the sources", w.raw)
+		}
 		if i == 0 || w.weight < topical || !unicode.IsUpper(first) || strings.ContainsAny(w.before, ":|.(") || commonNames()[w.folded] ||
 			w.unit != nil && !w.unit.isMonth() || c.knows(s.words, i) || isTitle(s.words, i) || c.spellsOut(s.words, i) {
 			continue
@@ -152,6 +156,15 @@ func (c *corpus) nameProblem(s *sentence) string {
 		}
 	}
 	return ""
+}
+
+// isCoined reports whether a word starts as no English one does, like "qsub" or "nslookup".
+func isCoined(word string) bool {
+	if len(word) < 3 || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		return false
+	}
+	vowel := strings.IndexAny(word, "aeiouy")
+	return vowel < 0 || vowel > 1 && !onsets()[word[:vowel]]
 }
 
 // spellsOut reports whether a word is part of a name whose initials the evidence has.
