@@ -39,6 +39,9 @@ wednesday week weekend weird well went whatever whenever whole wish within witho
 	return set
 })
 
+// referringWords point back at what was said before.
+var referringWords = wordSet(`it its that this they them their those these there one ones he she his her still else instead same`)
+
 // foreignStopWords are dropped from a question that is in their language.
 var foreignStopWords = []func() map[string]bool{
 	wordSet(`aber als am auch auf aus bei bin bitte das dass dem den der des die ein eine einem einen einer es fur gibt habe hat ich im ist

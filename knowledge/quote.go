@@ -75,11 +75,11 @@ func surround(passages []passage, fits []float64, n int) string {
 		case blocks[edge].resume != "":
 			return 3
 		case blocks[added].heading == passages[n].heading:
-			return fit + P["same"] + P["fwd"]*float64(btoi(owners[added] > n))
-		case fit < P["other"]:
+			return fit + P("same", 0) + P("fwd", 0)*float64(btoi(owners[added] > n))
+		case fit < P("other", 0.8):
 			return -1
 		}
-		return fit + P["fwd"]*float64(btoi(owners[added] > n))
+		return fit + P("fwd", 0)*float64(btoi(owners[added] > n))
 	}
 	for {
 		back, on := worth(from-1, from, from-1, to), worth(to, to, from, to+1)

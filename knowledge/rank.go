@@ -7,177 +7,120 @@ import (
 	"strings"
 )
 
-// P is scaffolding.
-var P = map[string]float64{"ctx": 0.3, "decay": 0.6, "syn": 0.4, "rep": 0.5, "everyday": 0.35, "asked": 1.4, "name": 1.2, "burst": .2, "dense": .6, "fig": .06, "cov": .2,
-	"k1": 1.2, "b": 0.4, "title": 2, "head": 2, "page": 0.8, "pair": 0.3, "near": 0.12, "nearpage": 0.1, "pk1": 1.5, "pb": 0.7, "ptitle": 2, "bcap": 4, "unh": 1, "win": 12, "other": 0.8}
+// The signs that a passage answers a question.
+const (
+	signWords        = iota // BM25, with its title and headings
+	signCover               // how much of the question it has at all
+	signTitle               // how much of the question its title has
+	signTitleShare          // how much of its title is in the question
+	signHeadingShare        // the same for its headings
+	signPhrases
+	signDense
+	signFigure
+	signPage       // BM25 of its page
+	signNeighbours // of the passages before and after it
+	signLinks      // a list of links only points at the answer
+	signNear       // in meaning
+	signPageNear   // of its page's nearest passage
+	signs
+)
+
+// rankWeights are for a search without an embedder and with one. They were
+// fitted by softmax regression on the sets that docs/documents.md names.
+var rankWeights = [2][signs]float64{
+	{2.05, 1.1, 1, 1.45, 1.35, 0.5, 2.3, 1.3, 1.35, 0.3, -1.1},
+	{2.05, 1.1, 1, 1.45, 1.35, 0.5, 2.3, 1.3, 1.35, 0.3, -1.1, 1, 0.5},
+}
 
 // A match is a passage, and how it fits a question.
 type match struct {
 	page  *page
 	n     int
+	signs [signs]float64
 	score float64
-	// has says how well each concept is present, from 0 to 1.
-	has, pageHas               []float64
-	words, near, figure, dense float64
+	share float64 // the chance that it is the right one, if any is
+	// has and pageHas say how well each concept is present, from 0 to 1.
+	has, pageHas []float64
+	affinity     float64
 }
 
 func (m *match) passage() passage { return m.page.passages[m.n].passage }
 
-// A tally counts a text's terms by concept.
-type tally struct {
-	counts []float64
-	pairs  map[[2]int]bool
-	length int
-	dense  float64
-	figure float64
-}
-
-type form struct {
-	concept int
-	fit     float64
-}
-
-func (q *query) tally(terms string) tally {
-	if q.forms == nil {
-		q.forms = map[string][]form{}
-		for i, c := range q.concepts {
-			for term, fit := range c.forms {
-				q.forms[term] = append(q.forms[term], form{i, fit})
-			}
-		}
-	}
-	t := tally{counts: make([]float64, len(q.concepts))}
-	var recent [2][]form
-	seen, number, win := make([]int, len(q.concepts)), -9, int(P["win"])
-	around := func() (weight float64) {
-		for i, at := range seen {
-			if at > 0 && t.length-at < win {
-				weight += q.concepts[i].weight() * min(t.counts[i], 1)
-			}
-		}
-		return weight
-	}
-	for term := range strings.FieldsSeq(terms) {
-		forms := q.forms[term]
-		for _, f := range forms {
-			if f.fit == 1 {
-				t.counts[f.concept]++
-			} else {
-				t.counts[f.concept] = max(t.counts[f.concept], f.fit)
-			}
-			for _, before := range recent {
-				for _, g := range before {
-					for _, pair := range [...][2]int{{g.concept, f.concept}, {f.concept, g.concept}} {
-						if q.pairs[pair] {
-							if t.pairs == nil {
-								t.pairs = map[[2]int]bool{}
-							}
-							t.pairs[pair] = true
-						}
-					}
-				}
-			}
-		}
-		for _, f := range forms {
-			seen[f.concept] = t.length + 1
-		}
-		if len(forms) > 0 {
-			t.dense = max(t.dense, around())
-		}
-		if q.units != nil {
-			unit := strings.TrimLeft(term, "0123456789")
-			if unit != term || numberWords()[term] {
-				number = t.length
-			}
-			if t.length-number <= 2 && q.units[unit] {
-				t.figure = 1
-			}
-		}
-		recent[0], recent[1] = recent[1], forms
-		t.length++
-	}
-	return t
-}
-
-// total is the weight of the concepts that t has.
-func (q *query) total(t tally) (weight float64) {
-	for i, c := range q.concepts {
-		weight += c.weight() * min(t.counts[i], 1)
-	}
-	return weight
-}
-
-// saturate is BM25's curve: a word said again counts for less and less.
-func saturate(count, k float64) float64 { return count * (k + 1) / (count + k) }
-
-// rank scores every passage of the pages by BM25 with fields, and adds its
-// page's score, the question's phrases, and closeness in meaning.
-func (q *query) rank(pages []*page, near closeness) []*match {
-	var matches []*match
-	pageLength := q.length * float64(q.passages) / float64(max(q.pages, 1))
+// rank scores every passage of the pages, best first.
+func (q *query) rank(pages []*page, near closeness) (matches []*match) {
+	q.embedded = near.cosines != nil
 	for _, page := range pages {
-		title := q.tally(page.titleTerms)
-		whole := tally{counts: make([]float64, len(q.concepts))}
-		pageHas := make([]float64, len(q.concepts))
-		first := len(matches)
-		for n, p := range page.passages {
-			body, heading := q.tally(p.terms), q.tally(p.headingTerms)
-			m := &match{page: page, n: n, has: make([]float64, len(q.concepts)), pageHas: pageHas}
-			norm := 1 - P["b"] + P["b"]*max(float64(body.length)/q.length, P["floor"])
-			for i, c := range q.concepts {
-				count := body.counts[i]/norm + P["title"]*min(title.counts[i], 1) + P["head"]*min(heading.counts[i], 1)
-				m.words += c.weight() * saturate(count, P["k1"])
-				m.has[i] = min(max(body.counts[i], title.counts[i], heading.counts[i]), 1)
-				pageHas[i] = max(pageHas[i], m.has[i])
-				whole.counts[i] += body.counts[i]
-			}
-			for pair := range body.pairs {
-				m.words += P["pair"] * min(q.concepts[pair[0]].weight(), q.concepts[pair[1]].weight())
-			}
-			m.words += P["dense"] * body.dense
-			m.figure, m.dense = body.figure, body.dense
-			whole.length += body.length
-			if n < len(near[page.key]) {
-				m.near = float64(near[page.key][n])
-			}
-			matches = append(matches, m)
-		}
-		score, norm := 0.0, 1-P["pb"]+P["pb"]*float64(whole.length)/pageLength
-		for i, c := range q.concepts {
-			score += c.weight() * saturate(whole.counts[i]/norm+P["ptitle"]*min(title.counts[i], 1), P["pk1"])
-		}
-		var own []float64
-		for _, m := range matches[first:] {
-			own = append(own, m.words)
-		}
-		for n, m := range matches[first:] {
-			m.words += P["page"]*score + P["nb"]*(own[max(n-1, 0)]+own[min(n+1, len(own)-1)])/2
-			for i, c := range q.concepts {
-				m.words += P["cov"]*c.weight()*m.has[i] + P["pcov"]*c.weight()*pageHas[i]
-			}
-		}
-	}
-	best := 1e-9
-	for _, m := range matches {
-		best = max(best, m.words)
+		matches = append(matches, q.measure(page, near)...)
 	}
 	for _, m := range matches {
-		m.score = m.words/best + P["near"]*m.near + P["fig"]*m.figure
-		if len(near[m.page.key]) > 0 {
-			m.score += P["nearpage"] * float64(slices.Max(near[m.page.key]))
-		}
+		m.score = dot(rankWeights[btoi(q.embedded)][:], m.signs[:])
 	}
 	slices.SortStableFunc(matches, func(a, b *match) int { return cmp.Compare(b.score, a.score) })
+	total := 0.0
+	for _, m := range matches {
+		m.share = math.Exp(m.score - matches[0].score)
+		total += m.share
+	}
+	for _, m := range matches {
+		m.share /= total
+	}
 	return matches
 }
 
-// confidence is the share of the question that a match covers.
-func (q *query) confidence(m *match) float64 {
-	var has, all float64
-	for i, c := range q.concepts {
-		if !c.earlier {
-			has, all = has+c.weight()*m.has[i], all+c.weight()
-		}
+func dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += a[i] * b[i]
 	}
-	return math.Round(100*has/max(all, 1e-9)) / 100
+	return sum
+}
+
+// bm25 is what a word adds: said again it counts for less and less (k), and
+// for less in a longer text (b). Being in a title or heading counts as one use.
+func bm25(count, inTitles, relativeLength, k, b float64) float64 {
+	count = count/(1-b+b*relativeLength) + inTitles
+	return count * (k + 1) / (count + k)
+}
+
+// measure reads the signs of a page's passages.
+func (q *query) measure(page *page, near closeness) []*match {
+	scale := 1e-9 // so that long and short questions score alike
+	for _, c := range q.concepts {
+		scale = math.Hypot(scale, c.weight*float64(min(c.passages, 1)))
+	}
+	relative := func(t tally, of int) float64 { return float64(t.length) * float64(of) / float64(max(q.all.uses, 1)) }
+	matches, title := make([]*match, len(page.passages)), q.tally(page.titleTerms)
+	whole, pageHas := tally{counts: make([]float64, len(q.concepts))}, make([]float64, len(q.concepts))
+	for n, p := range page.passages {
+		body, heading := q.tally(p.terms), q.tally(p.headingTerms)
+		m := &match{page: page, n: n, has: make([]float64, len(q.concepts)), pageHas: pageHas}
+		s := &m.signs
+		for i, c := range q.concepts {
+			if m.has[i] = min(max(body.counts[i], title.counts[i], heading.counts[i]), 1); m.has[i] == 0 {
+				continue
+			}
+			weight, inTitle := c.weight/scale, min(title.counts[i], 1)
+			s[signWords] += weight * bm25(body.counts[i], inTitle+min(heading.counts[i], 1), relative(body, q.all.passages), 1.8, 0.45)
+			s[signCover] += weight * m.has[i]
+			s[signTitle] += weight * inTitle
+			pageHas[i] = max(pageHas[i], m.has[i])
+			whole.counts[i] += body.counts[i]
+		}
+		whole.length += body.length
+		s[signHeadingShare], s[signTitleShare] = heading.matched/float64(heading.length+1), title.matched/float64(title.length+1)
+		s[signPhrases], s[signDense], s[signFigure] = body.phrases/scale, body.dense/scale, body.figure/scale
+		s[signLinks] = min(float64(strings.Count(p.text, "](")*5)/float64(body.length+5), 1)
+		if cosines := near.cosines[page.key]; n < len(cosines) {
+			s[signNear], s[signPageNear], m.affinity = near.standing(cosines[n]), near.standing(slices.Max(cosines)), near.affinity(cosines[n])
+		}
+		matches[n] = m
+	}
+	words := 0.0
+	for i, c := range q.concepts {
+		words += c.weight / scale * bm25(whole.counts[i], min(title.counts[i], 1), relative(whole, q.all.pages), 2.2, 0.85)
+	}
+	for n, m := range matches {
+		m.signs[signPage] = words
+		m.signs[signNeighbours] = (matches[max(n-1, 0)].signs[signWords] + matches[min(n+1, len(matches)-1)].signs[signWords]) / 2
+	}
+	return matches
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -72,7 +71,11 @@ func loadPages(db querier, first, end int64) (pages []*page, err error) {
 func (x *Index) find(ctx context.Context, question string, earlier []string, documents int) (q *query, matches []*match, err error) {
 	var vector []byte
 	if x.opts.Embedder != nil && strings.TrimSpace(question) != "" {
-		vectors, err := x.embed(ctx, []string{shorten(question, passageBytes)})
+		text := question
+		if len(earlier) > 0 && leans(question) {
+			text = shorten(earlier[0], passageBytes/2) + " " + question
+		}
+		vectors, err := x.embed(ctx, []string{shorten(text, passageBytes)})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -88,13 +91,10 @@ func (x *Index) find(ctx context.Context, question string, earlier []string, doc
 		}
 		var near closeness
 		if vector != nil {
-			if near, err = x.compare(tx, vector); err != nil {
+			if near, err = x.compare(tx, vector, q.all.passages); err != nil {
 				return err
 			}
-			nearest := slices.SortedFunc(maps.Keys(near), func(a, b int64) int {
-				return cmp.Or(cmp.Compare(slices.Max(near[b]), slices.Max(near[a])), cmp.Compare(a, b))
-			})
-			keys = append(keys, nearest[:min(len(nearest), max(meaningPages, documents))]...)
+			keys = append(keys, near.nearest(max(meaningPages, documents))...)
 		}
 		slices.Sort(keys)
 		var pages []*page
@@ -138,7 +138,7 @@ func (q *query) snippet(text string) string {
 	}
 	best, most := 0, 0.0
 	for i, sentence := range sentences {
-		if weight := q.total(q.tally(q.stemmer.terms(sentence))); weight > most {
+		if weight := q.tally(q.stemmer.terms(sentence)).dense; weight > most {
 			best, most = i, weight
 		}
 	}

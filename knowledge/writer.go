@@ -20,13 +20,10 @@ type writer struct {
 // termCounts says in how many more passages and pages each term stands.
 type termCounts map[string]*termCount
 
-type termCount struct{ passages, pages, uses, headed, lastSeen int }
+type termCount struct{ passages, pages, uses, lastSeen int }
 
-// Two terms that no text can have count everything.
-const (
-	everyPassage = "*"
-	everyTerm    = "+"
-)
+// everyPassage is a term that no text can have. It counts everything.
+const everyPassage = "*"
 
 func (w *writer) exec(query string, args ...any) (id int64) {
 	if w.err == nil && w.statements[query] == nil {
@@ -105,7 +102,7 @@ func (w *writer) count(titleTerms string, page []analysed, sign int) {
 		w.serial++
 		for _, terms := range [...]string{everyPassage, titleTerms, p.headingTerms} {
 			for term := range strings.FieldsSeq(terms) {
-				add(term).headed += sign
+				add(term)
 			}
 		}
 		for term := range strings.FieldsSeq(p.terms) {
@@ -113,13 +110,13 @@ func (w *writer) count(titleTerms string, page []analysed, sign int) {
 			length++
 		}
 	}
-	add(everyTerm).passages += sign * (length - 1)
+	add(everyPassage).uses += sign * length
 }
 
 func (w *writer) finish() error {
 	for _, term := range slices.Sorted(maps.Keys(w.counts)) {
 		c := w.counts[term]
-		w.exec(`INSERT INTO terms VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET passages = passages + ?2, pages = pages + ?3, uses = uses + ?4, headed = headed + ?5`, term, c.passages, c.pages, c.uses, c.headed)
+		w.exec(`INSERT INTO terms VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET passages = passages + ?2, pages = pages + ?3, uses = uses + ?4`, term, c.passages, c.pages, c.uses)
 		if c.passages <= 0 {
 			w.exec(`DELETE FROM terms WHERE term = ? AND passages = 0`, term)
 		}
