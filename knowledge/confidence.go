@@ -35,6 +35,26 @@ func (q *query) doubts(m *match) map[string]float64 {
 			f["askedMissMax"] = max(f["askedMissMax"], (1-m.pageHas[i])*w/size)
 		}
 	}
+	tt := q.tally(m.page.titleTerms)
+	ra, rh := 0.5*size, 0.25*size
+	for i, c := range q.concepts {
+		if !c.everyday && tt.counts[i] == 0 {
+			ra, rh = ra+c.weight, rh+c.weight*m.has[i]
+		}
+	}
+	f["residual"] = rh / ra
+	for n, o := range MS {
+		if o.page.id == m.page.id {
+			f["doc"] += o.share
+		}
+		if n < 3 {
+			f["top3"] += o.share
+		}
+		if n < 2 {
+			f["top2"] += o.share
+		}
+	}
+	f["logdoc"], f["logtop3"], f["logtop2"] = math.Log(f["doc"]), math.Log(f["top3"]), math.Log(f["top2"])
 	f["mass"] = math.Log(1 + f["cover"]/size)
 	f["cover"] /= all
 	f["pagecover"] /= all
@@ -52,6 +72,7 @@ func (q *query) doubts(m *match) map[string]float64 {
 	return f
 }
 
+var MS []*match
 var PP = map[string]float64{}
 
 func P(name string, d float64) float64 {
@@ -59,4 +80,18 @@ func P(name string, d float64) float64 {
 		return v
 	}
 	return d
+}
+
+// related reports whether a match is worth showing at all. One shared word is
+// not, unless it is most of the question, or in the title, or the meaning is near.
+func (q *query) related(m *match) bool {
+	var words, has, all float64
+	title := q.tally(m.page.titleTerms)
+	for i, c := range q.concepts {
+		if !c.everyday && (i < q.own || q.leans) {
+			words, has, all = words+m.has[i], has+c.weight*m.has[i], all+c.weight
+			words += float64(btoi(title.counts[i] >= 1 && !actionWords()[c.term]))
+		}
+	}
+	return all > 0 && (words >= 1.5 || has >= 0.4*all || m.affinity >= 0.25)
 }

@@ -144,6 +144,10 @@ func (x *Index) view(ctx context.Context, read func(*sql.Tx) error) error {
 	if err := x.refresh(ctx); err != nil {
 		return err
 	}
+	return x.read(read)
+}
+
+func (x *Index) read(read func(*sql.Tx) error) error {
 	err := transact(x.db, &sql.TxOptions{ReadOnly: true}, read)
 	if isDamage(err) {
 		removeDatabase(x.path)

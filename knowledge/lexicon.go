@@ -94,6 +94,9 @@ show view list check see, find locate, allowed permitted, long duration, old exp
 	return stems
 })
 
+// codeWords are the stems in a question that asks what to type.
+var codeWords = wordSet(`command flag option syntax cli variabl paramet path directori hostnam modul`)
+
 var numberWords = wordSet(`one two three four five six seven eight nine ten twelv`)
 
 // units gives the terms that would follow the figure that a question asks for, or nil if it asks for none.
@@ -107,8 +110,8 @@ func units(question string, s stemmer) map[string]bool {
 	words(question, func(w word) { plain = append(plain, fold(w.text)) })
 	text, wanted := " "+strings.Join(plain, " ")+" ", ""
 	for cues, units := range map[string]string{
-		"how long,how often,how soon,how quickly,deadline":                      spans,
-		"how big,how large,how much,what size,size limit,maximum size,max size": sizes,
+		"how long,how often,how soon,how quickly,how fast,deadline,time limit,walltime,expire":                      spans,
+		"how big,how large,how much,what size,size limit,maximum size,max size,size cap,biggest,largest,quota,a limit": sizes,
 		"deadline,what date,when is,when did,when will,when was,until when":     dates,
 	} {
 		for cue := range strings.SplitSeq(cues, ",") {

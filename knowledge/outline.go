@@ -76,7 +76,7 @@ func (o *outliner) next(raw, rest string) line {
 	page, isPage := pageMark(text)
 	switch {
 	case o.fence != "":
-		if strings.HasPrefix(text, o.fence) && strings.Trim(text, o.fence[:1]) == "" {
+		if closesFence(text, o.fence) {
 			l.bond, o.fence, o.opening = bondHeading, "", ""
 		}
 	case isPage:
@@ -182,6 +182,10 @@ func fenceMark(line string) string {
 	return line[:len(line)-len(info)]
 }
 
+func closesFence(line, mark string) bool {
+	return strings.HasPrefix(line, mark) && strings.Trim(line, mark[:1]) == ""
+}
+
 func isItem(line string) bool {
 	if rest := strings.TrimLeft(line, "0123456789"); rest != line {
 		return len(line)-len(rest) <= 3 && (strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") "))
@@ -189,35 +193,3 @@ func isItem(line string) bool {
 	return strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "+ ")
 }
 
-// prose leaves out what a reader of the rendered page does not see: the
-// targets of links, comments and common tags.
-func prose(markdown string) string {
-	var out strings.Builder
-	for line := range strings.Lines(markdown) {
-		if line[0] == '[' && strings.Contains(line, "]: ") && len(strings.Fields(line[strings.Index(line, "]: "):])) == 2 {
-			continue
-		}
-		for {
-			i := strings.IndexAny(line, "[]<")
-			if i < 0 {
-				break
-			}
-			out.WriteString(strings.TrimSuffix(line[:i], "!"))
-			line = line[i:]
-			skip := 1
-			for _, h := range [][2]string{{"](", ")"}, {"][", "]"}, {"<!--", "-->"}, {"<a ", ">"}, {"</", ">"}, {"<img ", ">"}, {"<div", ">"}, {"<span", ">"}, {"<iframe", ">"}} {
-				if strings.HasPrefix(line, h[0]) {
-					if end := strings.Index(line[len(h[0]):min(len(line), passageBytes)], h[1]); end >= 0 {
-						skip = len(h[0]) + end + len(h[1])
-					}
-				}
-			}
-			if skip == 1 && line[0] == '<' {
-				out.WriteByte('<')
-			}
-			line = line[skip:]
-		}
-		out.WriteString(line)
-	}
-	return out.String()
-}

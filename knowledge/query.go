@@ -21,6 +21,7 @@ const (
 // A concept is one word of a question, with the terms that may stand for it.
 type concept struct {
 	term      string
+	meant string // the term that it is a typo of
 	forms     map[string]float64 // the known terms, and how well each stands for it
 	termCount                    // of the first form
 	reach     int                // how many pages have its commonest form
@@ -41,6 +42,7 @@ type query struct {
 	forms    map[string][]form
 	pairs    map[[2]int]bool // concepts that stood side by side
 	units    map[string]bool // of the figure that it asks for
+	code bool // it asks what to type
 	all      termCount       // the whole index
 
 	tx      *sql.Tx
@@ -61,6 +63,7 @@ func understand(tx *sql.Tx, question string, earlier []string) (*query, error) {
 	question = question[:min(len(question), maxQueryBytes)]
 	inflected := q.read(question, 1)
 	q.own, q.units = len(q.concepts), units(question, q.stemmer)
+	q.code = slices.ContainsFunc(q.concepts, func(c *concept) bool { return codeWords()[c.term] })
 	q.leans = len(earlier) > 0 && leans(question)
 	emphasis := 0.2
 	if q.leans {

@@ -9,27 +9,46 @@ import (
 
 // The signs that a passage answers a question.
 const (
-	signWords        = iota // BM25, with its title and headings
-	signCover               // how much of the question it has at all
-	signTitle               // how much of the question its title has
-	signTitleShare          // how much of its title is in the question
-	signHeadingShare        // the same for its headings
+	signWords = iota
+	signCover
+	signTitle
+	signTitleShare
+	signHeadingShare
 	signPhrases
 	signDense
 	signFigure
-	signPage       // BM25 of its page
-	signNeighbours // of the passages before and after it
-	signLinks      // a list of links only points at the answer
-	signNear       // in meaning
-	signPageNear   // of its page's nearest passage
+	signPage
+	signNeighbours
+	signLinks
+	signNear
+	signPageNear
+	signHasFigure
+	signHasCode
+	signLength
+	signIntroduction
 	signs
 )
 
-// rankWeights are for a search without an embedder and with one. They were
-// fitted by softmax regression on the sets that docs/documents.md names.
-var rankWeights = [2][signs]float64{
-	{2.05, 1.1, 1, 1.45, 1.35, 0.5, 2.3, 1.3, 1.35, 0.3, -1.1},
-	{2.05, 1.1, 1, 1.45, 1.35, 0.5, 2.3, 1.3, 1.35, 0.3, -1.1, 1, 0.5},
+// rankWeights says what each sign is worth, without an embedder and with one.
+// They were fitted by softmax regression on the sets that docs/documents.md names.
+var rankWeights = [signs][2]float64{
+	signWords:        {2, 1.1},     // BM25, with its title and headings
+	signCover:        {1.2, 1.25},  // how much of the question it has at all
+	signTitle:        {0.9, 0.4},   // how much of the question its title has
+	signTitleShare:   {1.5, 0.95},  // how much of its title is in the question
+	signHeadingShare: {1.4, 0.5},   // the same for its headings
+	signPhrases:      {0.5, 0.4},   // see tally
+	signDense:        {1.75, 1.45}, // see tally
+	signFigure:       {0.75, 1},    // see tally
+	signPage:         {1.4, 0.7},   // BM25 of its page
+	signNeighbours:   {0.35, 0.25}, // of the passages before and after it
+	signLinks:        {-1, -1},     // a list of links only points at the answer
+	signNear:         {0, 0.9},     // in meaning
+	signPageNear:     {0, 0.95},    // of its page's nearest passage
+	signHasFigure:    {1.1, 0.6},   // if one was asked for
+	signHasCode:      {0.4, 0.8},   // likewise
+	signLength:       {0.1, 0.4},   // embeddings favour scraps
+	signIntroduction: {-0.5, -0.7}, // it names every topic, and settles none
 }
 
 // A match is a passage, and how it fits a question.
@@ -53,7 +72,7 @@ func (q *query) rank(pages []*page, near closeness) (matches []*match) {
 		matches = append(matches, q.measure(page, near)...)
 	}
 	for _, m := range matches {
-		m.score = dot(rankWeights[btoi(q.embedded)][:], m.signs[:])
+		m.score = q.weighted(m.signs[:], rankWeights[:])
 	}
 	slices.SortStableFunc(matches, func(a, b *match) int { return cmp.Compare(b.score, a.score) })
 	total := 0.0
@@ -67,9 +86,9 @@ func (q *query) rank(pages []*page, near closeness) (matches []*match) {
 	return matches
 }
 
-func dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += a[i] * b[i]
+func (q *query) weighted(values []float64, weights [][2]float64) (sum float64) {
+	for i, value := range values {
+		sum += value * weights[i][btoi(q.embedded)]
 	}
 	return sum
 }
@@ -107,7 +126,10 @@ func (q *query) measure(page *page, near closeness) []*match {
 		}
 		whole.length += body.length
 		s[signHeadingShare], s[signTitleShare] = heading.matched/float64(heading.length+1), title.matched/float64(title.length+1)
-		s[signPhrases], s[signDense], s[signFigure] = body.phrases/scale, body.dense/scale, body.figure/scale
+		s[signPhrases], s[signDense], s[signFigure] = max(body.phrases, heading.phrases, title.phrases)/scale, body.dense/scale, body.figure/scale
+		s[signHasFigure], s[signHasCode] = float64(btoi(body.hasFigure)), float64(btoi(q.code && strings.Contains(p.text, "`")))
+		s[signLength] = math.Log(float64(body.length + 5))
+		s[signIntroduction] = float64(btoi(p.heading == "" && page.inDocument > 3))
 		s[signLinks] = min(float64(strings.Count(p.text, "](")*5)/float64(body.length+5), 1)
 		if cosines := near.cosines[page.key]; n < len(cosines) {
 			s[signNear], s[signPageNear], m.affinity = near.standing(cosines[n]), near.standing(slices.Max(cosines)), near.affinity(cosines[n])

@@ -176,7 +176,7 @@ func (c *change) prepare(ctx context.Context, f *folder, s stemmer) {
 		c.problem = strings.TrimPrefix(err.Error(), c.path+": ")
 		return
 	}
-	title, passages := split(markdown)
+	title, passages := split(markdown, bondSection)
 	if len(passages) == 0 {
 		c.problem = "it has no text"
 		return

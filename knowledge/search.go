@@ -69,22 +69,26 @@ func loadPages(db querier, first, end int64) (pages []*page, err error) {
 // find returns the passages of the likeliest pages, best first. They are from
 // at least that many documents, if so many match.
 func (x *Index) find(ctx context.Context, question string, earlier []string, documents int) (q *query, matches []*match, err error) {
+	err = x.view(ctx, func(tx *sql.Tx) error {
+		q, err = understand(tx, question, earlier)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
 	var vector []byte
 	if x.opts.Embedder != nil && strings.TrimSpace(question) != "" {
-		text := question
-		if len(earlier) > 0 && leans(question) {
-			text = shorten(earlier[0], passageBytes/2) + " " + question
+		text := q.corrected(shorten(question[:min(len(question), maxQueryBytes)], passageBytes))
+		if q.leans {
+			text = shorten(earlier[0], passageBytes/2) + " " + text
 		}
-		vectors, err := x.embed(ctx, []string{shorten(text, passageBytes)})
+		vectors, err := x.embed(ctx, []string{text})
 		if err != nil {
 			return nil, nil, err
 		}
 		vector = vectors[0]
 	}
-	err = x.view(ctx, func(tx *sql.Tx) error {
-		if q, err = understand(tx, question, earlier); err != nil {
-			return err
-		}
+	err = x.read(func(tx *sql.Tx) error {
 		keys, err := propose(tx, q, documents)
 		if err != nil {
 			return err

@@ -10,6 +10,8 @@ import (
 "unicode/utf8"
 )
 
+const typoFit = 0.85
+
 // respell gives an unknown word the known terms that it could be a typo or an
 // inflection of. Both keep the first letter, so only that range is read.
 func (q *query) respell(c *concept) {
@@ -24,10 +26,13 @@ func (q *query) respell(c *concept) {
 	q.err = cmp.Or(q.err, each(q.tx, `SELECT term, passages FROM terms WHERE term > ? AND term < ? AND (abs(length(term) - ?) <= 2 OR substr(term, 1, 4) = ?)`,
 		[]any{first, first + string(utf8.MaxRune), len(typed), string(typed[:4])}, []any{&term, &passages}, func() {
 			if fit := resemblance(typed, []rune(term)); fit > 0 {
-				fits[term] = fit + 0.01*math.Log(float64(passages))
+				fits[term] = fit + 0.01*min(math.Log(float64(passages)), 10)
 			}
 		}))
 	best := slices.SortedFunc(maps.Keys(fits), func(a, b string) int { return cmp.Or(cmp.Compare(fits[b], fits[a]), cmp.Compare(a, b)) })
+	if c.passages == 0 && len(best) > 0 && fits[best[0]] >= typoFit {
+		c.meant = best[0]
+	}
 	for _, term := range best[:min(len(best), 3)] {
 		q.addForm(c, term, fits[term])
 	}
@@ -42,7 +47,7 @@ func resemblance(a, b []rune) float64 {
 	}
 	switch {
 	case withinEdits(a, b, 1, shorter >= 6) && longer >= 5, longer >= 9 && withinEdits(a, b, 2, true):
-		return 0.85
+		return typoFit
 	case shared >= 5 && shorter-shared <= 2 && longer-shared <= shared:
 		return 0.7
 	}
@@ -64,3 +69,15 @@ func withinEdits(a, b []rune, edits int, replace bool) bool {
 		len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && withinEdits(a[2:], b[2:], edits, replace)
 }
 
+
+// corrected mends the typos in text, which mislead an embedding model.
+func (q *query) corrected(text string) string {
+	words(text, func(w word) {
+		for _, c := range q.concepts {
+			if ending, ok := strings.CutPrefix(w.text, c.term); ok && c.meant != "" {
+				text = strings.Replace(text, w.text, c.meant+ending, 1)
+			}
+		}
+	})
+	return text
+}

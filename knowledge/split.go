@@ -24,9 +24,9 @@ type passage struct {
 	resume string
 }
 
-// split cuts Markdown at its headings, and longer sections at their weakest
-// bonds. The title is the first heading, if that is of the first level.
-func split(markdown string) (title string, passages []passage) {
+// split cuts Markdown at every bond as weak as always, and longer pieces at
+// their weakest. The title is the first heading, if that is of the first level.
+func split(markdown string, always bond) (title string, passages []passage) {
 	title, lines := outline(markdown)
 	var divide func(lines []line, end int)
 	divide = func(lines []line, end int) {
@@ -37,7 +37,7 @@ func split(markdown string) (title string, passages []passage) {
 				weakest = i
 			}
 		}
-		if weakest > 0 && (end-start > passageBytes || lines[weakest].bond == bondSection) {
+		if weakest > 0 && (end-start > passageBytes || lines[weakest].bond <= always) {
 			divide(lines[:weakest], lines[weakest].at)
 			divide(lines[weakest:], end)
 			return
@@ -102,4 +102,27 @@ func paginate(passages []passage) (pages [][]passage) {
 		pages, passages = append(pages, passages[:n]), passages[n:]
 	}
 	return pages
+}
+
+// excerpt joins passages, and marks an edge that cuts a list, table or code block.
+func excerpt(passages []passage, from, to int) string {
+	text := strings.TrimLeft(join(passages[from:to]), "\n")
+	mark, rest, _ := strings.Cut(text, "\n")
+	if _, ok := pageMark(mark); ok {
+		text = strings.TrimLeft(rest, "\n")
+	}
+	text = passages[from].resume + strings.TrimRight(text, " \n")
+	if to < len(passages) && passages[to].resume != "" {
+		opening, _, _ := strings.Cut(passages[to].resume, "\n")
+		text = strings.TrimRight(text+"\n\n"+omission+"\n"+fenceMark(opening), "\n")
+	}
+	return text
+}
+
+func join(passages []passage) string {
+	var text strings.Builder
+	for _, p := range passages {
+		text.WriteString(p.text)
+	}
+	return text.String()
 }

@@ -13,6 +13,7 @@ type tally struct {
 	phrases float64 // the weight of the question's pairs of words that it has side by side
 	dense   float64 // the most weight within a few words
 	figure  float64 // the same, around a figure in the unit that was asked for
+	hasFigure bool
 }
 
 func (q *query) tally(terms string) tally {
@@ -20,7 +21,7 @@ func (q *query) tally(terms string) tally {
 	t := tally{counts: make([]float64, len(q.concepts))}
 	var recent [2][]form
 	var pairs [][2]int
-	seen, number, figure := make([]int, len(q.concepts)), -window, -window
+	seen, number, named, figure := make([]int, len(q.concepts)), -window, -window, -window
 	for term := range strings.FieldsSeq(terms) {
 		t.length++
 		forms := q.forms[term]
@@ -45,8 +46,11 @@ func (q *query) tally(terms string) tally {
 			if unit != term || numberWords()[term] {
 				number = t.length
 			}
-			if t.length-number <= 2 && q.units[unit] {
-				figure = t.length
+			if q.units[unit] {
+				named = t.length
+			}
+			if named == t.length && named-number <= 2 || number == t.length && number-named == 1 { // "5 days", or "Days: 5"
+				figure, t.hasFigure = t.length, true
 			}
 		}
 		if len(forms) == 0 && figure != t.length {
