@@ -2,95 +2,79 @@ package knowledge
 
 import "math"
 
-func (q *query) confidence(m *match) float64 { return 1 }
+// The clues to whether the best match answers the question, or only comes closest.
+const (
+	clueNone = iota
+	clueScore
+	clueLead
+	clueMatched
+	clueAffinity
+	clueUnknown
+	clueUnknownName
+	clueMissingName
+	clueMissingAsked
+	clueMissingFigure
+	clues
+)
 
-func (q *query) doubts(m *match) map[string]float64 {
-	f := map[string]float64{}
-	var all, asked float64 = 1e-9, 1e-9
-	size := math.Log(float64(q.all.passages))
+// clueWeights are fitted as rankWeights are, by logistic regression.
+var clueWeights = [clues][2]float64{
+	clueNone:          {-4, -5.1},
+	clueScore:         {0.123, 0.046},
+	clueLead:          {3.25, 3.6},   // over the other passages
+	clueMatched:       {0.75, 1.05},  // how many of the question's words it has
+	clueAffinity:      {0, 3.05},     // in meaning
+	clueUnknown:       {-1, -0.15},   // the share of the question that no document has
+	clueUnknownName:   {-1.05, -0.6}, // a product or code that no document has
+	clueMissingName:   {-0.7, -0.65}, // one that this page lacks
+	clueMissingAsked:  {-0.8, -0.85}, // the weightiest word of the asking sentence that it lacks
+	clueMissingFigure: {-0.9, -0.2},  // a figure was asked for, and none is near the question's words
+}
+
+// confidence estimates the chance that the first of matches answers the question.
+func (q *query) confidence(matches []*match) float64 {
+	m := matches[0]
+	v := [clues]float64{clueNone: 1, clueScore: m.score, clueAffinity: m.affinity, clueLead: m.share}
+	second := 0.5 // the runner-up is usually quoted too
+	for _, other := range matches[1:] {
+		if other.page.passages[other.n].terms == m.page.passages[m.n].terms { // a copy is no rival
+			v[clueLead] += other.share
+		} else {
+			v[clueLead], second = v[clueLead]+second*other.share, 0
+		}
+	}
+	all, rarest := 1e-9, math.Log(float64(q.all.passages)+2)
 	for i, c := range q.concepts {
-		if c.everyday || i >= q.own && !q.leans {
+		if !q.isTopic(i) {
 			continue
 		}
-		w := c.weight
-		all += w
-		f["cover"] += w * m.has[i]
-		f["pagecover"] += w * m.pageHas[i]
-		f["matched"] += m.has[i]
-		f["topics"]++
-		unknown := float64(btoi(len(c.forms) == 0))
-		f["unknown"] += w * unknown
-		f["unknownN"] += unknown
+		unknown, missing := float64(btoi(len(c.forms) == 0)), 1-m.pageHas[i]
+		all += c.weight
+		v[clueMatched] += m.has[i]
+		v[clueUnknown] += c.weight * unknown
 		if c.name {
-			f["nameMissing"] = max(f["nameMissing"], 1-m.pageHas[i])
-			f["nameMissingW"] = max(f["nameMissingW"], (1-m.pageHas[i])*w/size)
-			f["nameUnknown"] = max(f["nameUnknown"], unknown)
+			v[clueUnknownName], v[clueMissingName] = max(v[clueUnknownName], unknown), max(v[clueMissingName], missing)
 		}
-		f["missingW"] += (1 - m.pageHas[i]) * w / size
 		if c.asked {
-			asked += w
-			f["askedCover"] += w * m.has[i]
-			f["askedPage"] += w * m.pageHas[i]
-			f["askedUnknown"] = max(f["askedUnknown"], unknown)
-			f["askedMissMax"] = max(f["askedMissMax"], (1-m.pageHas[i])*w/size)
+			v[clueMissingAsked] = max(v[clueMissingAsked], missing*c.weight/rarest)
 		}
 	}
-	tt := q.tally(m.page.titleTerms)
-	ra, rh := 0.5*size, 0.25*size
-	for i, c := range q.concepts {
-		if !c.everyday && tt.counts[i] == 0 {
-			ra, rh = ra+c.weight, rh+c.weight*m.has[i]
-		}
-	}
-	f["residual"] = rh / ra
-	for n, o := range MS {
-		if o.page.id == m.page.id {
-			f["doc"] += o.share
-		}
-		if n < 3 {
-			f["top3"] += o.share
-		}
-		if n < 2 {
-			f["top2"] += o.share
-		}
-	}
-	f["logdoc"], f["logtop3"], f["logtop2"] = math.Log(f["doc"]), math.Log(f["top3"]), math.Log(f["top2"])
-	f["mass"] = math.Log(1 + f["cover"]/size)
-	f["cover"] /= all
-	f["pagecover"] /= all
-	f["unknown"] /= all
-	f["unknownBig"] = f["unknown"] * size / 8
-	f["askedCover"] /= asked
-	f["askedPage"] /= asked
-	for _, k := range []string{"matched", "topics", "unknownN", "missingW"} {
-		f[k] = math.Log(1 + f[k])
-	}
-	f["size"] = size / 8
-	f["share"], f["logshare"], f["score"], f["affinity"] = m.share, math.Log(m.share), m.score/10, m.affinity
-	f["noFigure"] = float64(btoi(q.units != nil && m.signs[signFigure] == 0))
-	f["titleShare"], f["headShare"], f["dense"], f["phrases"], f["near"], f["links"] = m.signs[signTitleShare], m.signs[signHeadingShare], m.signs[signDense], m.signs[signPhrases], m.signs[signNear]/3, m.signs[signLinks]
-	return f
+	v[clueMatched], v[clueUnknown] = math.Log1p(v[clueMatched]), v[clueUnknown]/all
+	v[clueMissingFigure] = float64(btoi(q.units != nil && m.signs[signFigure] == 0))
+	return 1 / (1 + math.Exp(-q.weighted(v[:], clueWeights[:])))
 }
 
-var MS []*match
-var PP = map[string]float64{}
-
-func P(name string, d float64) float64 {
-	if v, ok := PP[name]; ok {
-		return v
-	}
-	return d
-}
+// isTopic reports whether concept i says what the question is about.
+func (q *query) isTopic(i int) bool { return !q.concepts[i].everyday && (i < q.own || q.leans) }
 
 // related reports whether a match is worth showing at all. One shared word is
-// not, unless it is most of the question, or in the title, or the meaning is near.
+// not, unless it is much of the question, or in the title, or the meaning is near.
 func (q *query) related(m *match) bool {
 	var words, has, all float64
-	title := q.tally(m.page.titleTerms)
 	for i, c := range q.concepts {
-		if !c.everyday && (i < q.own || q.leans) {
-			words, has, all = words+m.has[i], has+c.weight*m.has[i], all+c.weight
-			words += float64(btoi(title.counts[i] >= 1 && !actionWords()[c.term]))
+		if q.isTopic(i) {
+			words += m.has[i] + float64(btoi(m.title[i] >= 1 && !actionWords()[c.term]))
+			has, all = has+c.weight*m.has[i], all+c.weight
 		}
 	}
 	return all > 0 && (words >= 1.5 || has >= 0.4*all || m.affinity >= 0.25)

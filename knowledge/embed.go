@@ -155,4 +155,3 @@ func (x *Index) embed(ctx context.Context, texts []string) ([][]byte, error) {
 	}
 	return packed, nil
 }
-

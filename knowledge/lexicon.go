@@ -71,7 +71,7 @@ var phrasalVerbs = sync.OnceValue(func() map[string]string {
 var synonyms = sync.OnceValue(func() map[string][]string {
 	others := map[string][]string{}
 	for group := range strings.SplitSeq(`forgot forgotten forget lost, folder directory dir, email mail, delete remove erase wipe deletion,
-laptop computer pc workstation, phone mobile smartphone, monitor display screen, wifi wireless wlan, mfa 2fa multifactor twofactor,
+laptop computer pc workstation device, phone mobile smartphone device, monitor display screen, wifi wireless wlan, mfa 2fa multifactor twofactor,
 cost price billing charge fee pay, big large, biggest largest maximum max limit, smallest minimum small, extend prolong renew extension,
 change modify edit update, start begin launch, stop cancel terminate kill, copy transfer upload move, fail failure error crash,
 increase raise enlarge expand, reduce decrease shrink, restore recover, restart reboot, app application program software,
@@ -110,9 +110,9 @@ func units(question string, s stemmer) map[string]bool {
 	words(question, func(w word) { plain = append(plain, fold(w.text)) })
 	text, wanted := " "+strings.Join(plain, " ")+" ", ""
 	for cues, units := range map[string]string{
-		"how long,how often,how soon,how quickly,how fast,deadline,time limit,walltime,expire":                      spans,
+		"how long,how often,how soon,how quickly,how fast,deadline,time limit,walltime,expire":                         spans,
 		"how big,how large,how much,what size,size limit,maximum size,max size,size cap,biggest,largest,quota,a limit": sizes,
-		"deadline,what date,when is,when did,when will,when was,until when":     dates,
+		"deadline,what date,when is,when did,when will,when was,until when":                                            dates,
 	} {
 		for cue := range strings.SplitSeq(cues, ",") {
 			if strings.Contains(text, " "+cue+" ") {

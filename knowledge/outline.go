@@ -192,4 +192,3 @@ func isItem(line string) bool {
 	}
 	return strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "+ ")
 }
-

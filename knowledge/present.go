@@ -20,27 +20,25 @@ const (
 
 // present makes a tool's result of the best matches, as many as there is room for.
 func present(q *query, matches []*match) (result warrant.Result) {
-	matches = slices.DeleteFunc(slices.Clone(matches), func(m *match) bool { return m.page != matches[0].page && !q.related(m) })
 	first := slices.IndexFunc(matches, q.related)
 	if first < 0 {
 		return warrant.Result{Text: "Nothing was found: no guide matches this query."}
 	}
-	best := matches[first]
-	sure := q.confidence(best)
+	best, sure := matches[first], q.confidence(matches[first:])
 	// The answer often comes right after the words that match, and a short guide is best read whole.
 	whole := best.page.inDocument == len(best.page.passages) && len(join(best.page.plain())) <= wholeBytes
 	wanted := []*match{best}
 	for _, m := range matches {
 		follows := m.page == best.page && m.n == best.n+1 && strings.HasPrefix(m.passage().heading, best.passage().heading)
 		if follows {
-			m.share = max(m.share, P("follow", 0.2)*best.share)
+			m.share = max(m.share, best.share/5)
 		}
 		if m != best && (follows || whole && m.page == best.page) {
 			wanted = append(wanted, m)
 		}
 	}
 	var shown []*match
-	for _, m := range append(wanted, matches[:min(len(matches), 24)]...) {
+	for _, m := range slices.Concat(wanted, matches[first:min(len(matches), first+24)]) {
 		repeats := func(other *match) bool { return other.passage().text == m.passage().text }
 		if slices.ContainsFunc(shown, repeats) || !slices.Contains(wanted, m) && !q.related(m) {
 			continue

@@ -15,13 +15,13 @@ const (
 	maxQueryBytes = 16 << 10
 	maxConcepts   = 128
 	maxSpellings  = 8 // unknown words that are looked up for typos
-	synonymFit = 0.5
+	synonymFit    = 0.5
 )
 
 // A concept is one word of a question, with the terms that may stand for it.
 type concept struct {
 	term      string
-	meant string // the term that it is a typo of
+	meant     string             // the term that it is a typo of
 	forms     map[string]float64 // the known terms, and how well each stands for it
 	termCount                    // of the first form
 	reach     int                // how many pages have its commonest form
@@ -36,13 +36,13 @@ type concept struct {
 // A query is a question as the index understands it.
 type query struct {
 	concepts []*concept
-	own      int // how many concepts are the question's; the rest are from the conversation
+	own      int  // how many concepts are the question's; the rest are from the conversation
 	leans    bool // on the conversation
 	embedded bool // it was matched by meaning too
 	forms    map[string][]form
 	pairs    map[[2]int]bool // concepts that stood side by side
 	units    map[string]bool // of the figure that it asks for
-	code bool // it asks what to type
+	code     bool            // it asks what to type
 	all      termCount       // the whole index
 
 	tx      *sql.Tx

@@ -58,9 +58,9 @@ type match struct {
 	signs [signs]float64
 	score float64
 	share float64 // the chance that it is the right one, if any is
-	// has and pageHas say how well each concept is present, from 0 to 1.
-	has, pageHas []float64
-	affinity     float64
+	// These say how well each concept is present in it, its page and its title.
+	has, pageHas, title []float64
+	affinity            float64
 }
 
 func (m *match) passage() passage { return m.page.passages[m.n].passage }
@@ -111,7 +111,7 @@ func (q *query) measure(page *page, near closeness) []*match {
 	whole, pageHas := tally{counts: make([]float64, len(q.concepts))}, make([]float64, len(q.concepts))
 	for n, p := range page.passages {
 		body, heading := q.tally(p.terms), q.tally(p.headingTerms)
-		m := &match{page: page, n: n, has: make([]float64, len(q.concepts)), pageHas: pageHas}
+		m := &match{page: page, n: n, has: make([]float64, len(q.concepts)), pageHas: pageHas, title: title.counts}
 		s := &m.signs
 		for i, c := range q.concepts {
 			if m.has[i] = min(max(body.counts[i], title.counts[i], heading.counts[i]), 1); m.has[i] == 0 {

@@ -1,13 +1,13 @@
 package knowledge
 
 import (
-"cmp"
-"maps"
-"math"
-"slices"
-"strings"
-"unicode"
-"unicode/utf8"
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 const typoFit = 0.85
@@ -68,7 +68,6 @@ func withinEdits(a, b []rune, edits int, replace bool) bool {
 		replace && withinEdits(a[1:], b[1:], edits, replace) ||
 		len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && withinEdits(a[2:], b[2:], edits, replace)
 }
-
 
 // corrected mends the typos in text, which mislead an embedding model.
 func (q *query) corrected(text string) string {

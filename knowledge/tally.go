@@ -7,12 +7,12 @@ import (
 
 // A tally is what one text has of a question.
 type tally struct {
-	counts  []float64 // by concept
-	length  int
-	matched float64 // how many of its terms are the question's
-	phrases float64 // the weight of the question's pairs of words that it has side by side
-	dense   float64 // the most weight within a few words
-	figure  float64 // the same, around a figure in the unit that was asked for
+	counts    []float64 // by concept
+	length    int
+	matched   float64 // how many of its terms are the question's
+	phrases   float64 // the weight of the question's pairs of words that it has side by side
+	dense     float64 // the most weight within a few words
+	figure    float64 // the same, around a figure in the unit that was asked for
 	hasFigure bool
 }
 

@@ -111,4 +111,3 @@ func (x *Index) recall(source warrant.Source) json.RawMessage {
 	arguments, _ := json.Marshal(in)
 	return arguments
 }
-

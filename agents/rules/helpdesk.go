@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,39 +20,73 @@ func (t turn) helpDesk() *warrant.Reply {
 	if t.tool(searchTool) == nil && t.tool(statusTool) == nil {
 		return nil
 	}
-	var missing []warrant.Call
-	var statuses, found []warrant.Source
-	var failure string
-	for _, call := range t.lookups() {
+	var d desk
+	if missing := d.gather(t, t.lookups()); len(missing) > 0 {
+		return calling(missing...)
+	}
+	var lines, cited, down []string
+	for _, status := range d.statuses {
+		lines, cited = append(lines, status.Text), append(cited, status.ID)
+		if strings.Contains(status.Text, " has an outage") || strings.Contains(status.Text, " is under maintenance") {
+			down = append(down, strings.TrimPrefix(status.ID, "status:"))
+		}
+	}
+	var quotes []warrant.Source
+	switch {
+	case len(down) > 0:
+		// The question's own words may not have reached that part of a long guide.
+		if len(workarounds(d.found, down)) == 0 && t.tool(searchTool) != nil {
+			if missing := d.gather(t, t.tool(searchTool).CallsFor(strings.Join(down, " ")+" outage workaround")); len(missing) > 0 {
+				return calling(missing...)
+			}
+		}
+		quotes = knowledge.Quote(t.Question, workarounds(d.found, down))
+	case len(d.statuses) == 0:
+		quotes = knowledge.Quote(t.Question, d.found)
+	case !onlyAsksForStatus(t.Question):
+		quotes = knowledge.Quote(t.Question, withoutWorkarounds(d.found))
+	}
+	for i, quote := range quotes {
+		if i == 0 || quote.ID != quotes[i-1].ID {
+			lines, cited = append(lines, `From "`+quote.Title+`":`), append(cited, quote.ID)
+		}
+		lines = append(lines, blockQuote(quote.Quote))
+	}
+	if len(quotes) > 0 || len(down) > 0 || len(d.statuses) > 0 && asksForStatus(t.Question) {
+		return answering(strings.Join(lines, "\n\n"), cited...)
+	}
+	return asking(strings.Join(slices.Concat(lines, d.failures, []string{closest(d.found)}), " "))
+}
+
+// A desk holds what the run's calls have brought.
+type desk struct {
+	statuses, found []warrant.Source
+	failures        []string
+}
+
+// gather takes in the results of calls, and returns those that are yet to be made.
+func (d *desk) gather(t turn, calls []warrant.Call) (missing []warrant.Call) {
+	for _, call := range calls {
 		switch step := t.made(call); {
 		case step == nil:
 			missing = append(missing, call)
 		case step.Error != "":
-			failure = fmt.Sprintf("%s failed: %s. ", step.Name, step.Error)
+			d.failures = append(d.failures, fmt.Sprintf("%s failed: %s.", step.Name, step.Error))
 		case call.Name == statusTool:
-			statuses = append(statuses, withText(step.Result)...)
+			d.statuses = append(d.statuses, withText(step.Result)...)
 		default:
-			found = append(found, withText(step.Result)...)
+			d.found = append(d.found, withText(step.Result)...)
 		}
 	}
-	if len(missing) > 0 {
-		return calling(missing...)
-	}
+	return missing
+}
 
-	var lines, cited []string
-	outage := false
-	for _, status := range statuses {
-		lines, cited = append(lines, status.Text), append(cited, status.ID)
-		outage = outage || strings.Contains(status.Text, " has an outage") || strings.Contains(status.Text, " is under maintenance")
+func blockQuote(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight("> "+line, " \t")
 	}
-	if quote, ok := t.quote(found, statuses, outage); ok {
-		lines = append(lines, fmt.Sprintf("From \"%s\":\n\n> %s", quote.Title, strings.ReplaceAll(quote.Quote, "\n", "\n> ")))
-		return answering(strings.Join(lines, "\n\n"), append(cited, quote.ID)...)
-	}
-	if len(statuses) > 0 && (outage || asksForStatus(t.Question)) {
-		return answering(strings.Join(lines, "\n\n"), cited...)
-	}
-	return asking(strings.TrimSpace(strings.Join(lines, " ") + " " + failure + closest(found)))
+	return strings.Join(lines, "\n")
 }
 
 // lookups are the calls whose results the answer is made from.
@@ -80,67 +115,53 @@ func withText(result warrant.Result) []warrant.Source {
 	return sources
 }
 
-// quote picks what to quote. During an outage that is only a workaround, and
-// while the service is known to work it is anything else.
-func (t turn) quote(found, statuses []warrant.Source, outage bool) (warrant.Source, bool) {
-	if len(statuses) == 0 {
-		return knowledge.Quote(t.Question, found)
-	}
-	var fitting []warrant.Source
+func isWorkaround(source warrant.Source) bool {
+	return mentionsAny(source.Heading, "outage", "workaround")
+}
+
+// workarounds are the sections, or failing that the guides, that say what to do
+// while a service is down. The status vouches for them, whatever their scores.
+func workarounds(found []warrant.Source, services []string) []warrant.Source {
+	var sections, guides []warrant.Source
 	for _, source := range found {
-		for _, part := range splitAtWorkarounds(source) {
-			if part.workaround == outage {
-				fitting = append(fitting, part.Source)
-			}
+		source.Score = 1
+		switch {
+		case !mentionsAny(source.Title+"\n"+source.Heading, services...):
+		case isWorkaround(source):
+			sections = append(sections, source)
+		case mentionsAny(source.Title, "outage", "workaround"):
+			guides = append(guides, source)
 		}
 	}
-	if !outage {
-		return knowledge.Quote(t.Question, fitting)
+	if len(sections) == 0 {
+		return guides
 	}
-	for _, source := range fitting {
-		about := func(status warrant.Source) bool {
-			return warrant.Mentions(source.Title+"\n"+source.Heading, strings.TrimPrefix(status.ID, "status:"))
-		}
-		if slices.ContainsFunc(statuses, about) && source.Text != "" {
-			source.Quote = source.Text
-			return source, true
-		}
-	}
-	return warrant.Source{}, false
+	return sections
 }
 
-type part struct {
-	warrant.Source
-	workaround bool
-}
-
-// splitAtWorkarounds parts a passage where its sub-headings turn to an outage, or away from one.
-func splitAtWorkarounds(source warrant.Source) []part {
-	isWorkaround := func(heading string) bool { return mentionsAny(heading, "outage", "workaround") }
-	current := part{source, isWorkaround(strings.TrimPrefix(source.Heading, source.Title))}
-	var parts []part
-	var text strings.Builder
-	flush := func() {
-		if current.Text = strings.TrimSpace(text.String()); current.Text != "" {
-			parts = append(parts, current)
+// withoutWorkarounds hands a workaround's score to the best of the rest of its guide.
+func withoutWorkarounds(found []warrant.Source) []warrant.Source {
+	rest := slices.DeleteFunc(slices.Clone(found), isWorkaround)
+	slices.SortStableFunc(rest, func(a, b warrant.Source) int { return cmp.Compare(b.Score, a.Score) })
+	for _, source := range found {
+		if i := slices.IndexFunc(rest, func(s warrant.Source) bool { return s.ID == source.ID }); i >= 0 {
+			rest[i].Score = max(rest[i].Score, source.Score)
 		}
-		text.Reset()
 	}
-	for line := range strings.Lines(source.Text) {
-		if strings.HasPrefix(line, "##") && isWorkaround(line) != current.workaround {
-			flush()
-			current.workaround = !current.workaround
-		}
-		text.WriteString(line)
-	}
-	flush()
-	return parts
+	return rest
 }
 
 func asksForStatus(question string) bool {
-	first, _, _ := strings.Cut(strings.TrimSpace(question), " ")
-	return mentionsAny(question, "status", "outage") ||
-		mentionsAny(first, "is", "are") && mentionsAny(question, "up", "down", "working", "back", "ok")
+	return mentionsAny(question, "status", "outage") || slices.ContainsFunc(strings.FieldsFunc(question, isStop), onlyAsksForStatus)
+}
+
+func isStop(r rune) bool { return strings.ContainsRune(".,?!", r) }
+
+// onlyAsksForStatus is true of "Is the VPN up?".
+func onlyAsksForStatus(question string) bool {
+	words := strings.Fields(question)
+	return len(words) > 0 && len(words) <= 7 && mentionsAny(words[0], "is", "are") &&
+		mentionsAny(question, "up", "down", "working", "back", "ok", "online", "offline", "outage", "fixed")
 }
 
 func mentionsAny(text string, words ...string) bool {
