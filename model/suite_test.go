@@ -41,7 +41,8 @@ var providers = []vendor{
 func everyProvider(t *testing.T, test func(*testing.T, vendor)) {
 	for _, p := range providers {
 		t.Run(p.name, func(t *testing.T) {
-			t.Setenv(strings.ToUpper(p.name[:strings.Index(p.name, ":")])+"_BASE_URL", "")
+			prefix, _, _ := strings.Cut(p.name, ":")
+			t.Setenv(strings.ToUpper(prefix)+"_BASE_URL", "")
 			synctest.Test(t, func(t *testing.T) { test(t, p) })
 		})
 	}
