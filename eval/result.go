@@ -72,6 +72,7 @@ type Failure struct {
 // Effort is what a question takes.
 type Effort struct {
 	ModelCalls   float64 `json:"model_calls"`
+	ToolCalls    float64 `json:"tool_calls"`
 	InputTokens  float64 `json:"input_tokens"`
 	OutputTokens float64 `json:"output_tokens"`
 	Seconds      float64 `json:"seconds"`
@@ -124,14 +125,14 @@ func summarize(cases []CaseResult) Summary {
 			}
 			failures.add(c.ID, t.Run, t.Causes...)
 			s.countHelp(t)
-			sum = Effort{
-				sum.ModelCalls + float64(t.ModelCalls), sum.InputTokens + float64(t.Usage.InputTokens),
-				sum.OutputTokens + float64(t.Usage.OutputTokens), sum.Seconds + t.Seconds,
-			}
+			sum.ModelCalls += float64(t.ModelCalls)
+			sum.InputTokens += float64(t.Usage.InputTokens)
+			sum.OutputTokens += float64(t.Usage.OutputTokens)
+			sum.Seconds += t.Seconds
 		}
 	}
 	n := float64(max(s.Runs-s.Errors, 1))
-	s.PerQuestion = Effort{sum.ModelCalls / n, sum.InputTokens / n, sum.OutputTokens / n, sum.Seconds / n}
+	s.PerQuestion = Effort{sum.ModelCalls / n, float64(s.ToolCalls) / n, sum.InputTokens / n, sum.OutputTokens / n, sum.Seconds / n}
 	s.Failures, s.ServerErrors = failures.sorted(), serverErrors.sorted()
 	if s.FellBack > 0 {
 		s.Own = estimates(cases, []Metric{Pass, Grounded}, true)

@@ -139,6 +139,7 @@ func Changes(c *eval.Comparison) Table {
 		table = append(table, []string{name, cell(c.Before), cell(c.After), ""})
 	}
 	add("Model calls", func(s eval.Side) string { return fmt.Sprintf("%.1f", s.PerQuestion.ModelCalls) })
+	add("Tool calls", func(s eval.Side) string { return fmt.Sprintf("%.1f", s.PerQuestion.ToolCalls) })
 	add("Tokens in", func(s eval.Side) string { return fmt.Sprintf("%.0f", s.PerQuestion.InputTokens) })
 	add("Tokens out", func(s eval.Side) string { return fmt.Sprintf("%.0f", s.PerQuestion.OutputTokens) })
 	add("Time", func(s eval.Side) string { return seconds(s.PerQuestion.Seconds) })
