@@ -41,6 +41,7 @@ func (a *app) mcpCommand() *cobra.Command {
 				}
 				defer listener.Close()
 			}
+			a.options.LateModel = true
 			agent, err := a.openAgent(ctx)
 			if err != nil {
 				return err

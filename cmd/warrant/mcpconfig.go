@@ -32,6 +32,7 @@ func (a *app) mcpConfigCommand() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client := append(args, "claude")[0]
+			a.options.LateModel = true
 			agent, err := a.keep(agentfile.Load(cmd.Context(), a.agent, a.options))
 			if err != nil {
 				return err
