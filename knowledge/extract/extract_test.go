@@ -2,6 +2,7 @@ package extract
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -64,20 +65,45 @@ func FuzzMarkdown(f *testing.F) {
 		f.Add(uint8(i), strings.Replace(format.page, sentence, "a", 29))
 	}
 	f.Add(uint8(0), "---\ntitle: 'a'\n---\n=== \"b\"\n    ```\n<!-- page 1 -->\n```\n<!&#45;- page 2 --> &#27;")
-	f.Fuzz(func(t *testing.T, kind uint8, page string) {
-		format := formats[int(kind)%len(formats)]
-		text, err := Markdown(t.Context(), "a."+format.name, []byte(format.file(page)))
-		if err != nil && strings.HasPrefix(err.Error(), "corrupt file:") {
-			t.Fatalf("the reader panicked: %v", err)
+	f.Fuzz(checkClean)
+}
+
+func checkClean(t *testing.T, kind uint8, page string) {
+	format := formats[int(kind)%len(formats)]
+	text, err := Markdown(t.Context(), "a."+format.name, []byte(format.file(page)))
+	if err != nil && strings.HasPrefix(err.Error(), "corrupt file:") {
+		t.Fatalf("the %s reader panicked on %q: %v", format.name, page, err)
+	}
+	markers := 0
+	if err == nil && (format.name == "pdf" || format.name == "pptx") {
+		markers = 1
+	}
+	if !utf8.ValidString(text) || strings.ContainsAny(text, "\x00\x02\x1b\r") || strings.Count(text, "<!-- page") != markers {
+		t.Fatalf("%s %q gave unclean text: %q", format.name, page, text)
+	}
+}
+
+func TestJumbledContentGivesCleanText(t *testing.T) {
+	marks := strings.Split("a|1.| |\n|    |\t|#|`|```|\\|\"|;|,|!!! |=== \"a\"|---|{ .a }|&#27;|é|\xff|<!--| page|-->|<a href=b>|</a>|<pre>|</pre>|<code>|"+
+		"<table>|<tr>|<td colspan=2>|<td rowspan=2>|<ol>|<li>|<h1>|<title>|<b>|<sup>|--8<--", "|")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		var text strings.Builder
+		for range random.IntN(30) {
+			text.WriteString(marks[random.IntN(len(marks))])
 		}
-		markers := 0
-		if err == nil && (format.name == "pdf" || format.name == "pptx") {
-			markers = 1
+		for kind := range uint8(3) {
+			checkClean(t, kind, text.String())
 		}
-		if !utf8.ValidString(text) || strings.ContainsAny(text, "\x00\x02\x1b\r") || strings.Count(text, "<!-- page") != markers {
-			t.Fatalf("unclean text: %q", text)
+	}
+	for range 20 {
+		var drawing strings.Builder
+		for range 300 {
+			font := fmt.Sprintf("%c %d", "RRBM"[random.IntN(4)], 6+4*random.IntN(3))
+			drawing.WriteString(draw(font, 40*random.IntN(8), 700-6*random.IntN(8), []string{"a b", "1.", "-", "c-", "\x95 d"}[random.IntN(5)]))
 		}
-	})
+		checkClean(t, uint8(len(formats)-1), drawing.String())
+	}
 }
 
 func FuzzCellFormat(f *testing.F) {
