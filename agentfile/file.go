@@ -31,6 +31,7 @@ type file struct {
 	Docs        string   `yaml:"docs"`
 	Embed       string   `yaml:"embed"`
 	Contact     string   `yaml:"contact"`
+	MaskSecrets bool     `yaml:"maskSecrets"`
 
 	Temperature   *float64     `yaml:"temperature"`
 	MaxTokens     int          `yaml:"maxTokens"`

@@ -22,6 +22,7 @@ import (
 	"example.com/warrant"
 	"example.com/warrant/agents"
 	"example.com/warrant/agents/rules"
+	"example.com/warrant/internal/secret"
 	"example.com/warrant/knowledge"
 	"example.com/warrant/mcp"
 	"example.com/warrant/model"
@@ -175,6 +176,9 @@ func (l *loader) read(name string) (err error) {
 	l.Name = cmp.Or(f.Name, filepath.Base(filepath.Dir(l.path)))
 	l.Description, l.Instructions, l.Contact, l.Output = f.Description, f.instructions, f.Contact, json.RawMessage(f.Output)
 	l.Limits = warrant.Limits{Steps: cmp.Or(l.opts.MaxSteps, f.MaxTurns), Tokens: f.Limits.Tokens, Dollars: f.Limits.Dollars, Time: f.Limits.Time}
+	if f.MaskSecrets {
+		l.Redact = secret.Mask
+	}
 	l.Origin = map[string]string{"agent": name}
 	if l.opts.MaxSteps != nil {
 		l.Origin["steps"] = strconv.Itoa(*l.opts.MaxSteps)
