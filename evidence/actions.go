@@ -17,7 +17,7 @@ var actions = []action{
 	{"reinstall", ""},
 	{"install download", "get"},
 	{"uninstall", "delete"},
-	{"update upgrade", ""},
+	{"update upgrade", "new"},
 	{"downgrade", ""},
 	{"reset", "change forget"},
 	{"format reformat", ""},

@@ -2,7 +2,10 @@ package evidence_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -220,5 +223,47 @@ func TestJudge(t *testing.T) {
 				t.Error("the judge left no run in the journal")
 			}
 		})
+	}
+}
+
+// TestLabelledAnswers reports on a JSON Lines file of answers that people marked as supported or not.
+func TestLabelledAnswers(t *testing.T) {
+	path := os.Getenv("WARRANT_TEST_LABELLED")
+	if path == "" {
+		t.Skip("WARRANT_TEST_LABELLED names no file")
+	}
+	var good, goodShown, bad, badShown, left float64
+	for line := range strings.Lines(readFile(t, path)) {
+		var row struct {
+			Question, Answer string
+			Passages         []string
+			Supported        bool
+			Spans            []struct{ Text string } `json:"unsupported_spans"`
+		}
+		if err := json.Unmarshal([]byte(line), &row); err != nil {
+			t.Fatal(err)
+		}
+		var sources []warrant.Source
+		for i, text := range row.Passages {
+			sources = append(sources, warrant.Source{ID: fmt.Sprint("passage-", i+1), Kind: "document", Text: text})
+		}
+		agent, _ := desk(sources, row.Answer+"\n\nSources: "+strings.Join(ids(sources), ", "))
+		run := ask(t, agent, row.Question)
+		all, shown := &bad, &badShown
+		if row.Supported {
+			all, shown = &good, &goodShown
+		}
+		if *all++; run.Answer == strings.TrimSpace(row.Answer) {
+			*shown++
+		}
+		if slices.ContainsFunc(row.Spans, func(s struct{ Text string }) bool { return strings.Contains(run.Answer, strings.TrimSpace(s.Text)) }) {
+			left++
+		}
+	}
+	caught, cut := 1-badShown/bad, 1-goodShown/good
+	t.Logf("balanced accuracy %.3f: %.0f%% of %.0f unsupported answers caught, %.0f%% of %.0f supported ones cut, %.0f still show a marked claim",
+		(1+caught-cut)/2, 100*caught, bad, 100*cut, good, left)
+	if caught <= cut {
+		t.Error("the check does no better than chance")
 	}
 }

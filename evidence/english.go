@@ -21,23 +21,24 @@ try unable unfortunately use user way well worry worth`)
 
 // plainTerms are the words with which any topic is explained. A paraphrase adds
 // them freely, so their absence from a source is a weak sign of invention.
-var plainTerms = termSet(`ability able access accord achieve act action activity actual actually add adopt advantage advice advise affect aid aim allow almost already alternative altogether always
-amount apart appeal appear apply approach appropriate approximate area arrange aspect assist associate assume attention attribute available aware away base basic basis
-become begin benefit better big bit brief bring broad call capable careful case category cause certain challenge chance change characteristic characterize check choose
-circumstance clarify clear combine come common compare complete component concept concern condition conduct confirm consequence consider consist consistent contain
-content continue contrast contribute convenient core correct course cover create critical crucial current decide default define degree demonstrate depend derive
-description design desire detail determine diagnose differ difference difficult direct discuss distinct distinguish diverse double draw due easier easiest easy effect
-element emphasize employ encourage end engage enhance enjoy enough ensure entire especially essential establish evident exact exactly excessive exist expect experience
-extent extra facilitate fact factor far fast faster feature few find finish fix focus form former frustrate full function fundamental gentle goal handle handy highlight
-hit idea identify impact imply important improve individual influence initial insight instead intend interpret involve issue item keep key kind last later latter lead
-learn least leave less level likely limit list little long lose lot main maintain major manner match matter maximum mean merely minimal minimum minor multiple name nature
-necessary negative never new normal notable nothing notice number numerous objective obtain occur offer often opportunity order original overview part particular patience
-people perform person perspective place play plus point positive possible potential practice precise prefer present prevent primary principle prior problem procedure
-proceed process produce product profound promote proper purpose put quality quantity quick quite quote range rather reach reason receive recommend reflect regular relate
-relevant rely remain remember represent require resolve respective response result role rule say scope section see seek self serve set several short show side significant
-similar simple situation size solution solve soon sort specific specify start stay straight strong structure stuck subject subsequent substantial successful sufficient
-suitable take technique tell tend term think throughout time together topic total trouble turn type typical ultimate underlying understand unique usual variety various
-vary vital wait want watch whole wide wish word work wrong`)
+var plainTerms = termSet(`ability able accept access accord achieve act action activity actual actually add adopt advantage advice advise affect aid aim allow almost already alternative altogether
+always amount anywhere apart appeal appear apply approach appropriate approximate area arrange aspect assist associate assume attempt attention attribute available aware
+away base basic basis become begin behind benefit better big bit brief bring broad call capable careful case category cause certain challenge chance change characteristic
+characterize check choose circumstance clarify clear combine come common compare complete component concept concern condition conduct confirm consequence consider consist
+consistent contain content continue contrast contribute convenient core correct course cover create critical crucial culprit current data decide default define degree
+demonstrate depend derive description design desire desk detail determine device diagnose differ difference difficult direct discuss distinct distinguish diverse double
+draw due easier easiest easy effect element elsewhere emphasize employ encourage end engage enhance enjoy enough ensure enter entire especially essential establish
+everywhere evident exact exactly excessive exist expect experience extent extra facilitate fact factor fail far fast faster feature few find finish fix focus form former
+frustrate full function fundamental gentle goal handle handy hear highlight hit idea identify impact imply important improve individual influence initial insight instead
+intend interpret involve issue item keep key kind last later latter lead learn least leave less level likely limit list little long longer lose lot main maintain major
+manner match matter maximum mean merely minimal minimum minor miss multiple name nature necessary negative never new normal notable nothing notice number numerous
+objective obtain occur offer often opportunity order original overview part particular patience people perform person perspective place play plus point positive possible
+potential practice precise prefer present prevent primary principle prior problem procedure proceed process produce product profound promote proper purpose put quality
+quantity quick quite quote range rather reach reachable reason receive recommend reflect regular relate relevant rely remain remember represent request require resolve
+respective response rest result role rule run safe say scope section see seek self serve service set setup several short show side significant similar simple situation
+size solution solve somewhere soon sort space speak specific specify start stay stop straight strong structure stuck subject subsequent substantial successful sufficient
+suitable support system take team technique tell temporary tend term think throughout time together topic total trouble turn type typical ultimate underlying understand
+unique usual variety various vary vital wait want watch whole wide wish word work wrong`)
 
 func termSet(words string) func() map[string]bool {
 	return sync.OnceValue(func() map[string]bool {
@@ -64,9 +65,9 @@ check verify confirm, show shown display, get got gotten obtain, buy bought purc
 fast quick rapid, make made, take took taken, give gave given, go went gone head navigate visit, find found locate, keep kept retain, send sent, write wrote written,
 run ran execute, know knew known, see saw seen, say said, tell told, pay paid, lose lost, hold held, leave left, come came, mean meant, build built, break broke broken, forget forgot forgotten,
 child children, person people, foot feet, tooth teeth, man men, woman women, eat ate eaten consume, grow grew grown, freeze froze frozen, use utilize usage,
-app application program software, computer laptop pc machine, phone mobile smartphone telephone, folder directory, website site webpage, link url, email mail, login signin logon,
+app application program software, computer laptop pc machine, phone mobile smartphone telephone, folder directory, website site webpage, link url tie, email mail message, login signin logon sign log,
 cost price fee charge, allow permit, extend prolong, increase raise boost, reduce decrease, mix combine stir blend, cut slice chop, doctor physician, illness disease,
-picture image photo, wrong incorrect, try attempt, expire lapse, cancel abort, stuck jam, staff employee, manager supervisor boss, prompt ask, setting preference, colour color, junk spam, backup backed, reply respond response, arrive deliver, paper sheet,
+picture image photo, wrong incorrect, try attempt, approve accept, expire lapse, cancel abort, stuck jam, staff employee, manager supervisor boss, prompt ask, setting preference, colour color, junk spam, backup backed, reply respond response, arrive deliver, paper sheet,
 storage space, limit cap maximum, centre center middle`, ",") {
 		words := strings.Fields(group)
 		for _, w := range words {

@@ -64,7 +64,7 @@ shows lists prints gives displays works requires needs tells lets takes`)
 non mai senza niet geen nooit zonder inte ej aldrig ingen utan ikke ei ala alaa eivat et ilman не нет нельзя никогда без`)
 	// notDenials, after a negation, make it say something else.
 	notDenials    = set(`only just more less longer later matter worry worries forget hesitate all necessarily sure panic problem else nur seulement solo`)
-	conditions    = set(`if when unless whether until once while whenever wenn falls si se jos om если`)
+	conditions    = set(`if when unless whether until once while whenever otherwise wenn falls si se jos om если`)
 	clauseOpeners = set(`and but because although though whereas however so if when unless whether until while which since instead rather otherwise without
 aber sondern wenn weil und mais si pero mutta jos men но если`)
 	turns = set(`but however so instead although though`)

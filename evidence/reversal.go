@@ -128,6 +128,7 @@ func (c *corpus) reversal(s *sentence) string {
 				case common*3 < len(own.terms)*2 && (p.source.Kind != kindTool || whole < len(own.terms)): // data is not in clauses
 				// "Do not accept it unless" agrees with "accept it only if".
 				case own.negative != theirs.negative && anyOf(s.words, exceptions()) == own.negative && anyOf(p.words, exceptions()) == theirs.negative:
+				case own.negative && !theirs.negative && c.narrows(own):
 				case theirs.negative && !own.negative && (own.terms["prevent"] || deniedIn(stances, theirs.denied[0])):
 				case common >= 2 && common*3 >= len(theirs.terms) || common >= 4 || common == 1 && len(theirs.terms) <= 2 && whole >= 2:
 					against, bestAgainst = p, likeness
@@ -146,6 +147,11 @@ var (
 	contrasting = set(`while whereas but`)
 	pronouns    = set(`it him her them you me us`)
 )
+
+// narrows reports whether a denial is about a case that the user raised and no source does: "not open on Saturday".
+func (c *corpus) narrows(own stance) bool {
+	return slices.ContainsFunc(firstOf(c.asked.words), func(w word) bool { return w.weight == topical && own.terms[w.term] && !c.inSources(w.term) })
+}
 
 func deniedIn(stances []stance, term string) bool {
 	return slices.ContainsFunc(stances, func(s stance) bool { return !s.supposed && slices.Contains(s.denied, term) })

@@ -14,7 +14,8 @@ func (c *corpus) alteredCommand(fields []string) string {
 			continue
 		}
 		told := i > 0 && runWords()[strings.ToLower(fields[i-1])]
-		length, ok := 1, true
+		var length int
+		var ok bool
 		if c.commands.byFirst[program] == nil {
 			length, ok = c.unknownProgram(fields[i:], told)
 		} else if length, ok = c.follow(fields[i:], told); ok && length == 1 {

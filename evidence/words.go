@@ -145,11 +145,12 @@ func meaningOf(s spelling) *meaning {
 	default:
 		// With no stemmer for the language, the start of a word stands for it.
 		m.term, m.value, m.negates = prefix(folded, 5), foreignNumbers()[folded], foreignNegations()[folded]
-		if unicode.Is(unicode.Hangul, first) {
+		switch {
+		case unicode.Is(unicode.Hangul, first):
 			m.term = prefix(folded, 2)
-		} else if foreignGrammar()[folded] || m.negates || utf8.RuneCountInString(folded) <= 3 && strings.ToUpper(s.raw) != s.raw {
+		case foreignGrammar()[folded] || m.negates || utf8.RuneCountInString(folded) <= 3 && strings.ToUpper(s.raw) != s.raw:
 			m.weight = grammar
-		} else if m.value != "" {
+		case m.value != "":
 			m.weight = plain
 		}
 	}
