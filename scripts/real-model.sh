@@ -75,7 +75,7 @@ score() {
 	if [ -n "$short" ]; then
 		warrant "${core[@]}" "${goal[@]}" --repeat 1
 	else
-		warrant "${core[@]}" "${goal[@]}" && warrant "${core[@]}" --bare --out "$out/$1-alone" && warrant compare "$out/$1-alone" "$out/$1-helped"
+		warrant "${core[@]}" --bare --out "$out/$1-alone" && warrant "${core[@]}" "${goal[@]}" && warrant compare "$out/$1-alone" "$out/$1-helped"
 	fi
 }
 
