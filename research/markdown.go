@@ -138,21 +138,19 @@ func literal(outside string) string {
 
 // blocks splits Markdown at blank lines and around headings, except inside fenced code.
 func blocks(body string) (all []string) {
-	var block string
+	var block strings.Builder
 	fenced := false
 	for line := range strings.Lines(body + "\n\n") {
 		words := strings.TrimSpace(line)
+		if !fenced && block.Len() > 0 && (words == "" || headingLevel(line) > 0 || headingLevel(block.String()) > 0) {
+			all = append(all, strings.TrimRight(block.String(), " \r\n"))
+			block.Reset()
+		}
 		if strings.HasPrefix(words, "```") || strings.HasPrefix(words, "~~~") {
 			fenced = !fenced
 		}
-		if !fenced && (words == "" || headingLevel(line) > 0 || headingLevel(block) > 0) {
-			if strings.TrimSpace(block) != "" {
-				all = append(all, strings.TrimRight(block, " \r\n"))
-			}
-			block = ""
-		}
 		if words != "" || fenced {
-			block += line
+			block.WriteString(line)
 		}
 	}
 	return all // a fence that is never closed is left out

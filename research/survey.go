@@ -46,8 +46,8 @@ func Survey(index *knowledge.Index) *warrant.Tool {
 			if len(source.Text) > wholeBytes {
 				p := topic.passage(hit.Title, source.Text, surveyBytes)
 				source.Kind, source.Heading, source.Text = snippet, p.heading, p.text()
-				if len(source.Text) > 2*wholeBytes { // one endless paragraph
-					source.Text = topic.gist(source.Text, surveyBytes)
+				if len(source.Text) > 2*wholeBytes { // one endless paragraph, list or table
+					source.Text = cmp.Or(topic.gist(source.Text, surveyBytes), hit.Snippet)
 				}
 			}
 			named := source.Title + " " + source.Heading
