@@ -86,7 +86,11 @@ func (s *Server) erase(ctx context.Context, runs ...string) error {
 	if err := s.db.Delete(ctx, runs...); err != nil {
 		return err
 	}
-	return s.dropOrphans(ctx)
+	err := s.dropOrphans(ctx)
+	if err == nil && s.db.Postgres() == nil { // SQLite's log still has the old pages
+		_, err = exec(ctx, s.db, "PRAGMA wal_checkpoint(TRUNCATE)")
+	}
+	return err
 }
 
 // eraseUser also serves for an asker who has no account, as one of the command line has not.

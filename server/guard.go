@@ -71,7 +71,7 @@ func (s *Server) admit(r *request, route route) (err error) {
 		return refuse(http.StatusForbidden, "requests from other sites are refused")
 	}
 	// PostgreSQL takes neither of these as text.
-	if query, _ := url.QueryUnescape(r.URL.RawQuery); strings.ContainsRune(r.URL.Path+query, 0) || !utf8.ValidString(r.URL.Path+query) {
+	if query, err := url.QueryUnescape(r.URL.RawQuery); err != nil || strings.ContainsRune(r.URL.Path+query, 0) || !utf8.ValidString(r.URL.Path+query) {
 		return refuse(http.StatusBadRequest, "the address is not text")
 	}
 	if route.audience != nil {
