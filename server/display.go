@@ -20,7 +20,7 @@ import (
 func templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		"markdown": renderAnswer, "words": words, "gist": gist, "exact": exact, "line": web.Line, "pathEscape": url.PathEscape,
-		"state": state, "cost": cost, "duration": duration, "change": describeChange, "section": section,
+		"state": state, "cost": cost, "duration": duration, "change": describeChange, "caption": caption,
 		"sentence": func(text string) string { return capital(text) + "." },
 		"when": func(t time.Time) template.HTML {
 			return template.HTML(t.UTC().Format(`<time datetime="2006-01-02T15:04:05Z">2 Jan 2006, 15:04 UTC</time>`))
@@ -92,13 +92,13 @@ func duration(d time.Duration) string {
 	return fmt.Sprintf("%.0f h", d.Hours())
 }
 
-// section says where in its document a source stands.
-func section(source warrant.Source) string {
+// caption says where in its document a source stands, or else how its quote begins.
+func caption(source warrant.Source) string {
 	place := strings.Trim(strings.TrimPrefix(source.Heading, source.Title), " >›")
 	if source.Page > 0 {
 		place = strings.TrimPrefix(fmt.Sprintf("%s, page %d", place, source.Page), ", ")
 	}
-	return place
+	return cmp.Or(place, web.Line(plainText(source.Quote), 200))
 }
 
 func describeChange(c warrant.Change) string {
@@ -130,7 +130,7 @@ type field struct {
 	Choices   []string
 }
 
-// Fields are the task's arguments in their order, and then those that its schema also allows.
+// Fields are the task's arguments, the required ones first, and then those that its schema also allows.
 func (t taskView) Fields() (fields []field) {
 	properties := gjson.GetBytes(t.spec.Schema, "properties")
 	add := func(name string, value gjson.Result) {
@@ -152,6 +152,11 @@ func (t taskView) Fields() (fields []field) {
 			add(name.Str, gjson.Result{})
 		}
 	}
+	required := gjson.GetBytes(t.spec.Schema, "required").Array()
+	place := func(f field) uint {
+		return uint(slices.IndexFunc(required, func(name gjson.Result) bool { return name.Str == f.Name })) // -1 sorts last
+	}
+	slices.SortStableFunc(fields, func(a, b field) int { return cmp.Compare(place(a), place(b)) })
 	return fields
 }
 

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+	"github.com/yuin/goldmark/v2/ast"
 	"golang.org/x/net/html"
 
 	"example.com/warrant"
+	"example.com/warrant/warranttest"
 )
 
 func FuzzMarkdownRunsAndLoadsNothing(f *testing.F) {
@@ -22,6 +25,12 @@ func FuzzMarkdownRunsAndLoadsNothing(f *testing.F) {
 	tags := strings.Fields("p br hr a em strong del code pre blockquote ul ol li h1 h2 h3 h4 h5 h6 table thead tbody tr th td span mark")
 	scheme := regexp.MustCompile(`^[\x00-\x20]*([a-zA-Z][a-zA-Z0-9+.\t\n\r-]*):`)
 	f.Fuzz(func(t *testing.T, markdown, quote string) {
+		_ = ast.Walk(markdownParser().Parse([]byte(defuse(markdown))), func(n ast.Node, _ bool) (ast.WalkStatus, error) {
+			if slices.Contains([]ast.NodeKind{ast.KindImage, ast.KindRawHTML, ast.KindHTMLBlock}, n.Kind()) {
+				t.Fatalf("%s in %q", n.Kind(), defuse(markdown))
+			}
+			return ast.WalkContinue, nil
+		})
 		guide, _ := renderGuide(markdown, warrant.Source{Quote: quote})
 		page := string(guide + renderAnswer(markdown))
 		for tokens := html.NewTokenizer(strings.NewReader(page)); tokens.Next() != html.ErrorToken; {
@@ -52,6 +61,15 @@ func TestMarkdownLosesNoText(t *testing.T) {
 		if got := string(renderAnswer(markdown)); !strings.Contains(got, want) {
 			t.Errorf("%q gives %q, want %q in it", markdown, got, want)
 		}
+	}
+}
+
+func TestAChatFrontEndGetsNoImage(t *testing.T) {
+	const code = "Done! Run `if ![ -f <file> ]`.\n\n"
+	agent := &warrant.Agent{Name: "plain", Model: warranttest.Script(warranttest.Say(code + "<div>\n![map](https://pictures.invalid/a) <img src=b>"))}
+	r := start(t, Options{}, agent).user("dana", Asker).do("POST /v1/chat/completions", `{"messages":[{"role":"user","content":"Go"}]}`)
+	if got := gjson.Get(r.body, "choices.0.message.content").Str; got != code+"&lt;div>\n&#33;[map](https://pictures.invalid/a) &lt;img src=b>" {
+		t.Errorf("the answer is %q", got)
 	}
 }
 

@@ -117,6 +117,9 @@ func (s *Server) citedIn(list, agent string) (sources []warrant.Source) {
 // chatText is the outcome as Markdown, with links to its sources and open tasks.
 func (s *Server) chatText(run *warrant.Run) string {
 	text := run.Answer
+	if !json.Valid([]byte(text)) { // structured output is for a program
+		text = defuse(text)
+	}
 	for _, task := range run.AllTasks() {
 		if task.Status.Open() {
 			text += fmt.Sprintf("\n\n[Follow %s](%s)", task.ID, s.link("/tasks/"+task.ID))

@@ -199,7 +199,7 @@ func (s *Server) approvalsPage(r *request) (err error) {
 		Tasks []taskView
 		All   bool
 		Next  string
-	}{All: r.query("all") == "true"}
+	}{All: r.wantsAll()}
 	if view.Tasks, err = s.listTasks(r); err != nil {
 		return err
 	}

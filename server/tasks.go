@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/warrant"
@@ -110,6 +111,11 @@ func (s *Server) loadTasks(r *request, f filter, order string, limit int) ([]tas
 	return views, nil
 }
 
+func (r *request) wantsAll() bool {
+	all, _ := strconv.ParseBool(r.query("all"))
+	return all
+}
+
 // listTasks gives the open tasks, oldest first as a queue is worked, or with "all" every task, newest first.
 func (s *Server) listTasks(r *request) ([]taskView, error) {
 	limit, err := r.number("limit", tasksPerPage, maxPageSize)
@@ -117,7 +123,7 @@ func (s *Server) listTasks(r *request) ([]taskView, error) {
 		return nil, err
 	}
 	f, order, beyond := filter{where: " AND " + taskIsOpen}, "ASC", ">"
-	if r.query("all") == "true" {
+	if r.wantsAll() {
 		f, order, beyond = filter{}, "DESC", "<"
 	}
 	f.and("asker = ?", r.askerOf())

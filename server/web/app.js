@@ -161,5 +161,7 @@ addEventListener("keydown", event => {
   }
 });
 
+addEventListener("visibilitychange", () => document.hidden || refreshPage().catch(() => {}));
+
 enliven();
 if (!location.hash) document.querySelector(".turn:last-child")?.scrollIntoView();
