@@ -186,7 +186,7 @@ func listFiles(folder fs.FS) string {
 		case entry.Name()[0] != '.' && !entry.IsDir():
 			files = append(files, name)
 		}
-		return nil
+		return nil //nolint:nilerr // a folder that cannot be read is left off the list
 	})
 	if files == nil {
 		return ""

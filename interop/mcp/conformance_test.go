@@ -164,7 +164,7 @@ func signIn(scenario, id, secret string) auth.OAuthHandler {
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{RedirectURIs: []string{callback}}},
 		// The suite's server consents at once, with a redirect that holds the code.
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			res := must(http.DefaultTransport.RoundTrip(must(http.NewRequestWithContext(ctx, http.MethodGet, args.URL, nil))))
+			res := must(http.DefaultTransport.RoundTrip(must(http.NewRequestWithContext(ctx, http.MethodGet, args.URL, nil)))) //nolint:bodyclose // the linter cannot see through must
 			defer res.Body.Close()
 			query := must(res.Location()).Query()
 			return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil

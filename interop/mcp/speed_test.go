@@ -116,7 +116,7 @@ func BenchmarkHTTPCalls(b *testing.B) {
 				"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
 				"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"check_service_status"},
 			}
-			res := must(http.DefaultClient.Do(req))
+			res := must(http.DefaultClient.Do(req)) //nolint:bodyclose // the linter cannot see through must
 			defer res.Body.Close()
 			if body := must(io.ReadAll(res.Body)); !bytes.Contains(body, []byte(answer)) {
 				b.Fatalf("got %s", body)
