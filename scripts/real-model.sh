@@ -32,8 +32,6 @@ stop() {
 trap stop EXIT
 mkdir -p "$tools" "$out"
 
-http() { curl -sS --fail-with-body --noproxy '*' "$@"; }
-
 # conda_install FOLDER PROGRAM PACKAGE
 conda_install() { [ -x "$tools/$1/bin/$2" ] || micromamba create -q -y -p "$tools/$1" -c conda-forge "$3"; }
 
@@ -47,7 +45,13 @@ serve() {
 	fi
 	"$@" >"$work/server.log" 2>&1 &
 	pids+=($!)
-	http --retry 120 --retry-delay 1 --retry-all-errors -o /dev/null "$url" 2>/dev/null || { cat "$work/server.log" >&2 && exit 1; }
+	for _ in $(seq 180); do # llama.cpp answers 503 while it loads
+		! curl -fs --noproxy '*' -m 5 -o /dev/null "$url" || return 0
+		kill -0 $! 2>/dev/null || break
+		sleep 1
+	done
+	cat "$work/server.log" >&2
+	exit 1
 }
 
 files=(config.json generation_config.json model.safetensors tokenizer.json tokenizer_config.json special_tokens_map.json vocab.json merges.txt)
