@@ -1,6 +1,7 @@
 package research
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -28,18 +29,32 @@ func TestAGistHasTheConclusion(t *testing.T) {
 	}
 }
 
-// FuzzQuote holds that outside text never becomes a citation, an image or HTML.
+// staysText holds that outside text never becomes a citation, an image or HTML.
+func staysText(t *testing.T, text string) {
+	in := interest{"job"}
+	text = strings.ToValidUTF8(text, "")
+	for _, shown := range []string{in.quote(in.passage("", text, 200), 200), "# " + literal(text)} {
+		if _, embeds := links(shown); embeds || citations(shown) != nil {
+			t.Fatalf("%q became %q", text, shown)
+		}
+	}
+}
+
+func TestOutsideTextStaysText(t *testing.T) {
+	pieces := strings.Split("The job is long enough to be quoted. ;`;```;~~~;\\;[;];(;);1;!;<;b>;<b>;[1];[x]: y;|;\n;\n\n; ;    ;# ;> ;- ;:;&", ";")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		var text string
+		for range 12 {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		staysText(t, text)
+	}
+}
+
 func FuzzQuote(f *testing.F) {
-	for _, seed := range []string{guide, "Jobs are listed here, as was shown before [12], and <b>here</b> ![x](y).", "jobs\n\n[1]: http://x\n\n```\n<img>", "作业。集群上的作业在队列中等待。"} {
+	for _, seed := range []string{guide, "Jobs are listed here, as was shown before [12], and <b>here</b> ![x](y).", "作业。集群上的作业在队列中等待。"} {
 		f.Add(seed)
 	}
-	in := interest{"job"}
-	f.Fuzz(func(t *testing.T, text string) {
-		text = strings.ToValidUTF8(text, "")
-		for _, shown := range []string{in.quote(in.passage("", text, 200), 200), "# " + literal(text)} {
-			if _, embeds := links(shown); embeds || citations(shown) != nil {
-				t.Errorf("%q became %q", text, shown)
-			}
-		}
-	})
+	f.Fuzz(staysText)
 }
