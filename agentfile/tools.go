@@ -30,14 +30,19 @@ func (l *loader) builtIns() map[string]func() ([]*warrant.Tool, error) {
 		"read_guide":       func() ([]*warrant.Tool, error) { return l.guideTool("read_guide") },
 		statusTool:         l.statusTool,
 		"draft_ticket":     l.ticketTool,
-		"todo":             func() ([]*warrant.Tool, error) { return todo.Tools(), nil },
+		"todo":             ready(todo.Tools),
 		"survey_documents": l.surveyTool,
 		"search_arxiv":     l.webTool("search_arxiv"),
 		"search_wikipedia": l.webTool("search_wikipedia"),
 		"search_web":       l.webTool("search_web"),
 		"read_page":        l.webTool("read_page"),
-		"calculate":        func() ([]*warrant.Tool, error) { return []*warrant.Tool{calculator.Tool()}, nil },
+		"calculate":        ready(func() []*warrant.Tool { return []*warrant.Tool{calculator.Tool()} }),
 	}
+}
+
+// ready is for tools that have no settings, and so cannot fail.
+func ready(tools func() []*warrant.Tool) func() ([]*warrant.Tool, error) {
+	return func() ([]*warrant.Tool, error) { return tools(), nil }
 }
 
 // dropped reports whether --docs removes a tool: made-up status data must not

@@ -34,7 +34,7 @@ pre { overflow-x: auto; }
 func WriteHTML(w io.Writer, report string) error {
 	var body bytes.Buffer
 	source := []byte(report)
-	if err := html.New(html.WithExtensions(extension.GFMHTMLRenderer)).Render(&body, source, markdown().Parse(source)); err != nil {
+	if err := html.New(html.WithExtensions(extension.NewGFMHTMLRenderer())).Render(&body, source, markdown().Parse(source)); err != nil {
 		return err
 	}
 	title, _, _ := strings.Cut(strings.TrimLeft(report, "# "), "\n")

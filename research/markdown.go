@@ -17,7 +17,7 @@ func pattern(expr string) func() *regexp.Regexp {
 }
 
 var (
-	markdown = sync.OnceValue(func() parser.Parser { return parser.New(parser.WithExtensions(extension.GFMParser)) })
+	markdown = sync.OnceValue(func() parser.Parser { return parser.New(parser.WithExtensions(extension.NewGFMParser())) })
 
 	// citation also matches code and escapes, so that a[0] in code is passed over.
 	citation    = pattern("(?s)\\\\.|```.*?```|`[^`\n]+`|( ?)\\[\\^?(\\d+(?:\\s*[-–,;]\\s*\\d+)*)\\]")

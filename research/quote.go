@@ -181,7 +181,7 @@ func (in interest) quote(p passage, size int) string {
 		case strings.HasPrefix(words, "```") || strings.HasPrefix(words, "~~~"):
 			line, fenced = "```", !fenced
 		case !fenced && !strings.HasPrefix(line, "    "): // which may be code
-			line = line[:strings.Index(line, words)] + strings.ReplaceAll(literal(inlineLink().ReplaceAllString(words, "$1")), `\|`, "|")
+			line = line[:len(line)-len(strings.TrimLeft(line, " "))] + strings.ReplaceAll(literal(inlineLink().ReplaceAllString(words, "$1")), `\|`, "|")
 		}
 		lines = append(lines, strings.TrimRight("> "+line, " \r"))
 	}

@@ -130,7 +130,7 @@ func decide[T any](ctx context.Context, agent warrant.Agent, name, question, sch
 	if err == nil && child.Status == warrant.Answered && json.Unmarshal([]byte(child.Answer), value) != nil {
 		undecided := *child // such as a fallback's answer, which follows a notice
 		undecided.Status = warrant.Failed
-		return &undecided, nil
+		return &undecided, nil //nolint:nilerr // the status says so
 	}
 	return child, err
 }

@@ -163,7 +163,7 @@ func release(ctx context.Context, draft warrant.Draft, objection string) (warran
 	}
 	var approved answer
 	if len(child.Tasks) == 0 || child.Tasks[0].Status != warrant.TaskDone || json.Unmarshal(child.Tasks[0].Arguments, &approved) != nil {
-		return warrant.Verdict{Problem: child.Answer}, nil
+		return warrant.Verdict{Problem: child.Answer}, nil //nolint:nilerr // the answer was not released
 	}
 	draft.Text = approved.Answer
 	return warrant.Verdict{Draft: &draft}, nil

@@ -81,7 +81,7 @@ func given(scope warrant.Scope, page *url.URL) (owner warrant.Source, ok bool) {
 	if scope.Run == nil { // called by a program, not by a model
 		return owner, true
 	}
-	runs := append(scope.Callers, scope.Run)
+	runs := slices.Concat(scope.Callers, []*warrant.Run{scope.Run})
 	texts := []string{runs[0].Question, scope.Run.Setup.Instructions}
 	for _, turn := range runs[0].Earlier {
 		texts = append(texts, turn.Question)

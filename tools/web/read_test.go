@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -47,14 +46,14 @@ func TestPages(t *testing.T) {
 		switch r.URL.Path {
 		case "/latin":
 			w.Header().Set("Content-Type", "text/html; charset=iso-8859-1")
-			io.WriteString(w, "<meta charset=iso-8859-1><p>K\xe1lm\xe1n wrote it.</p>")
+			fmt.Fprint(w, "<meta charset=iso-8859-1><p>K\xe1lm\xe1n wrote it.</p>")
 		case "/utf8":
 			w.Header().Set("Content-Type", "text/plain")
-			io.WriteString(w, strings.Repeat("word ", 500)+"Kálmán")
+			fmt.Fprint(w, strings.Repeat("word ", 500)+"Kálmán")
 		case "/image":
 			w.Header().Set("Content-Type", "image/png")
 		case "/huge":
-			io.WriteString(w, strings.Repeat("a", maxPageBytes+1))
+			fmt.Fprint(w, strings.Repeat("a", maxPageBytes+1))
 		case "/loop":
 			http.Redirect(w, r, "/loop", http.StatusFound)
 		default:

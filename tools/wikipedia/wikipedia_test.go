@@ -31,7 +31,7 @@ func TestRetryAfterIsKeptAndAnErrorIsNotCached(t *testing.T) {
 			t.Errorf("User-Agent %q", r.UserAgent())
 		}
 		if requests.Add(1) <= 2 {
-			w.Write([]byte(`{"error":{"code":"x","info":"Pool queue is full"}}`))
+			_, _ = w.Write([]byte(`{"error":{"code":"x","info":"Pool queue is full"}}`))
 			return
 		}
 		w.Header().Set("Retry-After", "30")
