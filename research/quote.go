@@ -85,7 +85,7 @@ func (in interest) passage(title, document string, size int) (best passage) {
 		}
 		p := passage{heading, fill(all[i:], size, heading == "" && opens)}
 		// A heading that names the topic says more than a mention, and a section reads best from its start.
-		score := 0.01 + cover(append(stems[i:i+len(p.blocks):i+len(p.blocks)], named)...) + cover(named)*0.8 + cover(stems[i])/4
+		score := 0.01 + cover(append(stems[i:i+len(p.blocks):i+len(p.blocks)], named)...) + cover(named)*1.2 + cover(stems[i])/4
 		if opens {
 			score += 0.25
 		}

@@ -38,7 +38,7 @@ func TestParsePlan(t *testing.T) {
 		}
 	}
 	for text, problem := range map[string]string{
-		"\n \n# Plan":                              "no steps",
+		"\n \n# Plan":                            "no steps",
 		`[{"task":"a","role":"cook"}]`:           `step 1 names the role "cook"`,
 		`["a",`:                                  "not valid JSON",
 		strings.Repeat("a\nb\n", 16):             "the limit is 30",

@@ -42,7 +42,11 @@ func Stems(text string) (stems []string) {
 		}
 		env := snowballstem.NewEnv(word)
 		english.Stem(env)
-		stems = append(stems, env.Current())
+		stem := env.Current()
+		if len(stem) > 3 {
+			stem = strings.TrimSuffix(stem, "s") // the stemmer leaves "GPUs" as it is
+		}
+		stems = append(stems, stem)
 	}
 	slices.Sort(stems)
 	return slices.Compact(stems)
