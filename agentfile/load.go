@@ -62,6 +62,8 @@ type Agent struct {
 	Index *knowledge.Index
 	// Servers are the MCP servers that its tools come from.
 	Servers []*mcp.Client
+	// Members are the agents that it names, and those that they name. Closing it closes them.
+	Members []*Agent
 	// Files is the agent's folder, and Dir its path unless it is built in.
 	Files fs.FS
 	Dir   string

@@ -56,6 +56,7 @@ func (l *loader) member(ctx context.Context, name string, adjust func(*loader)) 
 		return nil, fmt.Errorf("a team has at most %d agents", maxMembers)
 	}
 	root := l.team.root
+	root.Members = append(root.Members, m.Agent)
 	if root.closers = append(root.closers, m.Close); root.opts.Model != "" {
 		root.Origin["team_model"] = root.opts.Model // it overrides each member's own, on resume too
 	}
