@@ -18,7 +18,7 @@ import (
 
 // format is part of an index's file name. Raise it when the schema changes, or
 // the way that files are read, split or stemmed.
-const format = 4
+const format = 5
 
 // A changed file gets a new id, so a key never names two texts.
 const indexSchema = `

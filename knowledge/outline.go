@@ -129,7 +129,7 @@ func (o *outliner) body(text string, indented bool) bond {
 		return bondLead
 	case o.inList && (indented || o.fence != "" || !o.blank):
 		return bondBlock
-	case o.fence != "" || o.blank && strings.HasSuffix(o.before, ":"):
+	case o.fence != "" || o.blank && leadsIn(o.before):
 		o.inList = false
 		return bondLead
 	case o.blank:
@@ -137,6 +137,11 @@ func (o *outliner) body(text string, indented bool) bond {
 		return bondParagraph
 	}
 	return bondBlock
+}
+
+// leadsIn reports whether a line only introduces what follows, as "Run:" and "**Note**" do.
+func leadsIn(line string) bool {
+	return strings.HasSuffix(line, ":") || strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**") && !strings.HasSuffix(line, ".**") && len(line) < 100
 }
 
 // underlineLevel is that of the heading above a line of "===" or "---".

@@ -51,7 +51,8 @@ func present(q *query, matches []*match) (result warrant.Result) {
 }
 
 // render gives the guides in the order of their best passages, and each
-// guide's passages in their own order. Neighbours under one heading are one source.
+// guide's passages in their own order. A source runs on from a passage
+// through its lesser neighbours under the same heading.
 func render(shown []*match, sure float64) warrant.Result {
 	result, best := warrant.Result{Text: dataNotice}, shown[0]
 	place := map[string]int{}
@@ -64,7 +65,10 @@ func render(shown []*match, sure float64) warrant.Result {
 	for len(shown) > 0 {
 		m, n := shown[0], 1
 		share := m.share
-		for ; n < len(shown) && shown[n].page == m.page && shown[n].n == m.n+n && shown[n].passage().sameSection(m.passage()); n++ {
+		for ; n < len(shown) && shown[n].page == m.page && shown[n].n == m.n+n; n++ {
+			if next := shown[n].passage(); !next.sameSection(m.passage()) || shown[n].share > share && next.resume == "" {
+				break
+			}
 			share = max(share, shown[n].share)
 		}
 		source := document(m.page.id, m.page.title, tidy(excerpt(m.page.plain(), m.n, m.n+n)))

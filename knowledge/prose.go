@@ -1,6 +1,10 @@
 package knowledge
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // prose leaves out what a reader of the rendered page does not see: the
 // targets of links, comments and common tags.
@@ -36,7 +40,7 @@ func prose(markdown string) string {
 }
 
 // tidy leaves out what is of no use away from the page: pictures, rules,
-// padding, and the targets of links within the site. Code stays as it is.
+// padding, wrapping, and the targets of links within the site. Code stays as it is.
 func tidy(markdown string) string {
 	var out []string
 	fence := ""
@@ -65,10 +69,30 @@ func tidy(markdown string) string {
 			if line = strings.TrimRight(strings.Join(parts, "`"), " \t"); line == "" && (afterBlank || text != "") {
 				continue
 			}
+			if !afterBlank && wraps(out[len(out)-1], line) {
+				out[len(out)-1] += " " + strings.TrimSpace(line)
+				continue
+			}
 		}
 		out = append(out, line)
 	}
 	return strings.TrimRight(strings.Join(out, "\n"), "\n")
+}
+
+// wraps reports whether next carries on a sentence from line. In doubt it does
+// not, for plain text may have a command on each line.
+func wraps(line, next string) bool {
+	if len(line) < 50 || len(line) > passageBytes || next == "" {
+		return false
+	}
+	line, next = strings.TrimSpace(line), strings.TrimSpace(next)
+	plain := 0
+	for w := range strings.FieldsSeq(line) {
+		plain += btoi(len(w) > 1 && stopWords()[w])
+	}
+	first, _ := utf8.DecodeRuneInString(next)
+	return plain >= 2 && !strings.ContainsAny(line[:1], "#|$>") && !strings.ContainsAny(line[len(line)-1:], ".:;?!\\\"'") &&
+		!strings.Contains(line+next, " -") && !isItem(next) && (unicode.IsLetter(first) || unicode.IsDigit(first) || strings.ContainsRune("*_(`", first))
 }
 
 // squeeze shortens every run of one character to less than run.

@@ -31,8 +31,11 @@ func Quote(question string, found []warrant.Source) []warrant.Source {
 	if len(found) == 0 || found[order[0]].Score < sure {
 		return nil
 	}
-	best := found[order[0]].Score
-	order = slices.DeleteFunc(order[:min(len(order), 3)], func(i int) bool { return found[i].Score < 0.4*best })
+	best := found[order[0]]
+	order = slices.DeleteFunc(order, func(i int) bool {
+		return found[i].Score < 0.4*best.Score && (found[i].ID != best.ID || found[i].Score < 0.2*best.Score)
+	})
+	order = order[:min(len(order), 3)]
 	quotes, room := make([]warrant.Source, len(found)), quoteBytes
 	for n, i := range order {
 		source := found[i]
@@ -55,7 +58,7 @@ func focus(question string, source warrant.Source, limit int) string {
 	if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "# ") {
 		text = rest
 	}
-	_, blocks := split(text, bondParagraph)
+	_, blocks := split(text, bondStep)
 	s := stemmer{}
 	asked := slices.Compact(slices.Sorted(strings.FieldsSeq(s.terms(question))))
 	// What the title and headings say goes for every paragraph, so it tells none apart.
@@ -81,8 +84,14 @@ func focus(question string, source warrant.Source, limit int) string {
 		for ; to < len(blocks) && quotedSize(excerpt(blocks, from, to+1)) <= limit; to++ {
 			sum += fit(to) * 0.9
 		}
-		for to > from && blocks[to-1].isHeading() {
+		for to > from && to < len(blocks)+btoi(blocks[to-1].isHeading()) && (blocks[to-1].isHeading() || leadsIn(strings.TrimSpace(blocks[to-1].text))) {
 			to--
+		}
+		if sum += 0.1; from > 0 { // the passage that was found starts the source
+			sum *= 0.6
+			if blocks[from].resume != "" || leadsIn(strings.TrimSpace(blocks[from-1].text)) {
+				sum /= 2
+			}
 		}
 		if to > from && sum > most {
 			best, most = excerpt(blocks, from, to), sum
