@@ -60,7 +60,7 @@ func focus(question string, source warrant.Source, limit int) string {
 	}
 	_, blocks := split(text, bondStep)
 	s := stemmer{}
-	asked := slices.Compact(slices.Sorted(strings.FieldsSeq(s.terms(question))))
+	asked := slices.Compact(slices.Sorted(strings.FieldsSeq(s.terms(question[:min(len(question), maxQueryBytes)]))))
 	// What the title and headings say goes for every paragraph, so it tells none apart.
 	above := strings.Fields(s.terms(source.Title + " " + source.Heading))
 	has, common := make([][]string, len(blocks)), map[string]float64{}

@@ -18,23 +18,25 @@ import (
 const (
 	// A folder of up to this many files is looked at before every search. A
 	// larger one is trusted for a time that grows with its size.
-	alwaysFresh  = 200
+	alwaysFresh  = 1000
 	trustPerFile = 100 * time.Microsecond
 
 	batchBytes = 16 << 20 // of text between commits
 	batchTime  = 5 * time.Second
 )
 
-// refresh makes the index match the folder.
+// refresh makes the index match the folder. Callers that wait together share one look.
 func (x *Index) refresh(ctx context.Context) error {
+	asked := time.Now()
 	select {
 	case x.refreshing <- struct{}{}:
 		defer func() { <-x.refreshing }()
 	case <-ctx.Done():
 	}
-	if ctx.Err() != nil || time.Now().Before(x.freshUntil) {
+	if ctx.Err() != nil || asked.Before(x.freshUntil) {
 		return ctx.Err()
 	}
+	began := time.Now()
 	return x.look(ctx, func(f *folder) error {
 		stored, err := x.storedDigest("files")
 		if err == nil && (stored != f.digest || stored == "") {
@@ -43,10 +45,13 @@ func (x *Index) refresh(ctx context.Context) error {
 		if err == nil && x.opts.Embedder != nil {
 			err = x.embedPages(ctx, f.digest)
 		}
-		if err == nil && len(f.files) > alwaysFresh {
+		if err != nil {
+			return err
+		}
+		if x.freshUntil = began; len(f.files) > alwaysFresh {
 			x.freshUntil = time.Now().Add(time.Duration(len(f.files)) * trustPerFile)
 		}
-		return err
+		return nil
 	})
 }
 
@@ -163,7 +168,7 @@ func (c *change) prepare(ctx context.Context, f *folder, s stemmer) {
 	}
 	data, err := f.read(c.file)
 	if err != nil {
-		c.problem = cause(err)
+		c.problem, c.stamp = cause(err), unsettled // the next update tries again
 		return
 	}
 	hash := sha256.Sum256(data)

@@ -45,7 +45,7 @@ func (x *Index) searchGuides(ctx context.Context, in searchInput) (warrant.Resul
 	if err != nil {
 		return warrant.Result{}, err
 	}
-	return present(q, matches), nil
+	return present(in.Query[:min(len(in.Query), maxQueryBytes)], q, matches), nil
 }
 
 // conversation gives the latest questions before run's, latest first.
