@@ -14,25 +14,31 @@ const (
 	clueMissingName
 	clueMissingAsked
 	clueMissingFigure
+	clueComplete
 	clues
 )
 
 // clueWeights are fitted as rankWeights are, by logistic regression.
 var clueWeights = [clues][2]float64{
-	clueNone:          {-4, -5.1},
-	clueScore:         {0.123, 0.046},
-	clueLead:          {3.25, 3.6},   // over the other passages
-	clueMatched:       {0.75, 1.05},  // how many of the question's words it has
-	clueAffinity:      {0, 3.05},     // in meaning
-	clueUnknown:       {-1, -0.15},   // the share of the question that no document has
-	clueUnknownName:   {-1.05, -0.6}, // a product or code that no document has
-	clueMissingName:   {-0.7, -0.65}, // one that this page lacks
-	clueMissingAsked:  {-0.8, -0.85}, // the weightiest word of the asking sentence that it lacks
-	clueMissingFigure: {-0.9, -0.2},  // a figure was asked for, and none is near the question's words
+	clueNone:          {-4.65, -5.55},
+	clueScore:         {0.145, 0.061},
+	clueLead:          {3.2, 3.4},     // over the other passages
+	clueMatched:       {0.68, 1},      // how many of the question's words it has
+	clueAffinity:      {0, 3.25},      // in meaning
+	clueUnknown:       {-0.8, 0},      // the share of the question that no document has
+	clueUnknownName:   {-1.2, -0.7},   // a product or code that no document has
+	clueMissingName:   {-0.55, -0.6},  // one that this page lacks
+	clueMissingAsked:  {-0.55, -0.55}, // the weightiest word of the asking sentence that it lacks
+	clueMissingFigure: {-0.9, -0.25},  // a figure was asked for, and none is near the question's words
+	clueComplete:      {0.8, 0.85},    // it has all or nearly all of the question
 }
 
 // confidence estimates the chance that the first of matches answers the question.
 func (q *query) confidence(matches []*match) float64 {
+	return 1 / (1 + math.Exp(-q.weighted(q.clues(matches), clueWeights[:])))
+}
+
+func (q *query) clues(matches []*match) []float64 {
 	m := matches[0]
 	v := [clues]float64{clueNone: 1, clueScore: m.score, clueAffinity: m.affinity, clueLead: m.share}
 	second := 0.5 // the runner-up is usually quoted too
@@ -43,7 +49,7 @@ func (q *query) confidence(matches []*match) float64 {
 			v[clueLead], second = v[clueLead]+second*other.share, 0
 		}
 	}
-	all, rarest := 1e-9, math.Log(float64(q.all.passages)+2)
+	has, all, rarest := 0.0, 1e-9, math.Log(float64(q.all.passages)+2)
 	for i, c := range q.concepts {
 		if !q.isTopic(i) {
 			continue
@@ -51,6 +57,7 @@ func (q *query) confidence(matches []*match) float64 {
 		unknown, missing := float64(btoi(len(c.forms) == 0)), 1-m.pageHas[i]
 		all += c.weight
 		v[clueMatched] += m.has[i]
+		has += c.weight * m.has[i]
 		v[clueUnknown] += c.weight * unknown
 		if c.name {
 			v[clueUnknownName], v[clueMissingName] = max(v[clueUnknownName], unknown), max(v[clueMissingName], missing)
@@ -60,8 +67,9 @@ func (q *query) confidence(matches []*match) float64 {
 		}
 	}
 	v[clueMatched], v[clueUnknown] = math.Log1p(v[clueMatched]), v[clueUnknown]/all
+	v[clueComplete] = math.Pow(has/all, 4)
 	v[clueMissingFigure] = float64(btoi(q.units != nil && m.signs[signFigure] == 0))
-	return 1 / (1 + math.Exp(-q.weighted(v[:], clueWeights[:])))
+	return v[:]
 }
 
 // isTopic reports whether concept i says what the question is about.

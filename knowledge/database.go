@@ -18,7 +18,7 @@ import (
 
 // format is part of an index's file name. Raise it when the schema changes, or
 // the way that files are read, split or stemmed.
-const format = 5
+const format = 6
 
 // A changed file gets a new id, so a key never names two texts.
 const indexSchema = `
@@ -29,7 +29,7 @@ CREATE TABLE passages (id INTEGER PRIMARY KEY, heading_terms TEXT, terms TEXT, h
 CREATE VIRTUAL TABLE pages USING fts5 (title, body, content='', contentless_delete=1, tokenize='ascii');
 INSERT INTO pages (pages, rank) VALUES ('hashsize', 16000000);
 CREATE TABLE terms (term TEXT PRIMARY KEY, passages INTEGER NOT NULL, pages INTEGER NOT NULL, uses INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE vectors (page INTEGER NOT NULL, model TEXT NOT NULL, data BLOB NOT NULL, UNIQUE (page, model));
+CREATE TABLE vectors (page INTEGER NOT NULL, model TEXT NOT NULL, width INTEGER NOT NULL, data BLOB NOT NULL, UNIQUE (page, model));
 CREATE TABLE digests (name TEXT PRIMARY KEY, digest TEXT NOT NULL);`
 
 // Keys nest, so that a file's pages and a page's passages are ranges.

@@ -69,8 +69,8 @@ func (x *Index) embedPages(ctx context.Context, digest string) error {
 		}
 		err = x.write(func(w *writer) {
 			for _, page := range batch {
-				w.exec(`INSERT OR REPLACE INTO vectors SELECT ?, ?, ? FROM files WHERE id = ?`,
-					page.key, model, slices.Concat(vectors[:len(page.passages)]...), page.key/filePages)
+				w.exec(`INSERT OR REPLACE INTO vectors SELECT ?, ?, ?, ? FROM files WHERE id = ?`,
+					page.key, model, len(vectors[0]), slices.Concat(vectors[:len(page.passages)]...), page.key/filePages)
 				vectors = vectors[len(page.passages):]
 			}
 		})

@@ -1,7 +1,6 @@
 package knowledge
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -169,12 +168,15 @@ func (f *folder) ids() map[string]string {
 	for _, file := range f.files {
 		ids[file.path], taken[file.path] = file.path, true
 	}
-	rank := func(f file) int {
-		return slices.Index([]string{".txt", ".markdown", ".md"}, strings.ToLower(path.Ext(f.path)))
-	}
-	for _, file := range slices.SortedStableFunc(slices.Values(f.files), func(a, b file) int { return cmp.Compare(rank(b), rank(a)) }) {
-		if short := strings.TrimSuffix(file.path, path.Ext(file.path)); file.problem == "" && !taken[short] {
-			ids[file.path], taken[short] = short, true
+	for _, extension := range []string{".md", ".markdown", ".txt", ""} { // who has first claim to the short id
+		for _, file := range f.files {
+			own := path.Ext(file.path)
+			if file.problem != "" || extension != "" && !strings.EqualFold(own, extension) {
+				continue
+			}
+			if short := strings.TrimSuffix(file.path, own); !taken[short] {
+				ids[file.path], taken[short] = short, true
+			}
 		}
 	}
 	return ids

@@ -48,11 +48,11 @@ func (x *Index) compare(tx *sql.Tx, question []byte, passages int) (closeness, e
 	var key int64
 	var data sql.RawBytes
 	var sample [][]byte
-	var n int
+	var n, width int
 	var sum, squares float64
 	c, resized := closeness{cosines: map[int64][]float32{}}, false
-	err := each(tx, `SELECT page, data FROM vectors WHERE +model = ?`, []any{x.opts.Embedder.Name()}, []any{&key, &data}, func() {
-		if resized = resized || len(data)%len(question) != 0; resized {
+	err := each(tx, `SELECT page, width, data FROM vectors WHERE +model = ?`, []any{x.opts.Embedder.Name()}, []any{&key, &width, &data}, func() {
+		if resized = resized || width != len(question) || len(data)%width != 0; resized {
 			return
 		}
 		cosines := make([]float32, 0, len(data)/len(question))

@@ -40,7 +40,7 @@ func (x *Index) refresh(ctx context.Context) error {
 	return x.look(ctx, func(f *folder) error {
 		stored, err := x.storedDigest("files")
 		if err == nil && (stored != f.digest || stored == "") {
-			err = exclusively(ctx, x.path, func() error { return x.update(ctx, f) })
+			err = exclusively(ctx, x.path, func() error { return x.update(ctx, f, false) })
 		}
 		if err == nil && x.opts.Embedder != nil {
 			err = x.embedPages(ctx, f.digest)
@@ -80,7 +80,8 @@ type analysed struct {
 	headingTerms, terms string
 }
 
-func (x *Index) update(ctx context.Context, f *folder) error {
+// update runs under the lock. f may be from before it was taken, unless it is recent.
+func (x *Index) update(ctx context.Context, f *folder, recent bool) error {
 	var name string
 	var r row
 	known := map[string]row{}
@@ -90,6 +91,11 @@ func (x *Index) update(ctx context.Context, f *folder) error {
 	}
 	var stale []int
 	ids := f.ids()
+	for name := range known {
+		if ids[name] == "" && !recent { // another process may have added it since
+			return x.look(ctx, func(f *folder) error { return x.update(ctx, f, true) })
+		}
+	}
 	for i, file := range f.files {
 		if old := known[file.path]; old.stamp != file.stamp || file.stamp == unsettled || old.name != ids[file.path] {
 			stale = append(stale, i)
