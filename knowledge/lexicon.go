@@ -25,11 +25,11 @@ currently dear definitely despite difficulty doubt down during earlier easiest e
 everybody everyone everything exactly explain fact fairly far feel few figure finally find fine first fix folks forever found friday friend
 frustrating fully gave get getting give given go goes going gone good got gotten great guess guy half handle happen happy hard hardly hear
 heard hello help hey hi honestly hope however huge idea imagine important information instead issue keep kept kind kindly knew know last
-lately later least leave left less let like likely little look lot love made make manage many matter maybe mean meant mention mind
+lately later least leave left less let like likely little long look lot love made make manage many matter maybe mean meant mention mind
 moment monday more morning most mostly much nearly need never new next nice night nobody normal normally nothing notice now obviously
 off often oh ok okay once one only other otherwise out over own people perhaps person please plain plus point possible possibly pretty
 probably problem proper properly put question quick quickly quite rather ready realise realize really reason recently recommend regard
-remember resolve right sadly said same saturday saw say see seem seen several show simple simply since solution solve somebody somehow someone
+remember resolve right sadly said same saturday saw say see seem seen set several show simple simply since solution solve somebody somehow someone
 something sometimes somewhere soon sorry sort special still straight strange struggle stuck stuff suddenly suggest sunday suppose
 sure suspect take talk tell thank thanks thing think though thought through thursday till tip today together told tomorrow took totally
 tried trouble troubleshoot try tuesday turn under understand unfortunately unless until up upon urgent urgently use usual usually via want way

@@ -53,7 +53,8 @@ func (t turn) helpDesk() *warrant.Reply {
 		lines = append(lines, blockQuote(quote.Quote))
 	}
 	if len(quotes) > 0 || len(down) > 0 || len(d.statuses) > 0 && asksForStatus(t.Question) {
-		return answering(strings.Join(lines, "\n\n"), cited...)
+		// A guide must not be able to turn the answer into a question, which no check reads.
+		return answering(strings.NewReplacer("NEED_INFO", "NEED INFO", `NEED\_INFO`, "NEED INFO").Replace(strings.Join(lines, "\n\n")), cited...)
 	}
 	return asking(strings.Join(slices.Concat(lines, d.failures, []string{closest(d.found)}), " "))
 }
