@@ -9,8 +9,8 @@ import (
 	"example.com/warrant/evidence"
 )
 
-// BenchmarkSupport checks a five-step answer against 6 KB of guides, as much as
-// a search returns, and then ten times both, with words that differ in each copy.
+// BenchmarkSupport checks a five-step answer against 4.6 KB of guides, about what
+// a search returns, and then 10 and 100 times both, with words that differ in each copy.
 func BenchmarkSupport(b *testing.B) {
 	s := samples(b, "honest.txt")[0]
 	for _, copies := range []int{1, 10, 100} {

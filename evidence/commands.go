@@ -47,7 +47,8 @@ func (c *commands) learnLine(line string) {
 	}
 	c.byFirst[fields[0]] = append(c.byFirst[fields[0]], fields)
 	if len(fields) > 1 {
-		c.bySecond[fields[1]] = append(c.bySecond[fields[1]], fields)
+		second := bare(fields[1])
+		c.bySecond[second] = append(c.bySecond[second], fields)
 	}
 }
 

@@ -3,7 +3,7 @@
 // [Cited] asks whether the sources that an answer names were really retrieved.
 // [Claims] then reads the answer a sentence at a time, with no model. What can
 // be exact must be: commands, addresses, paths, names and figures have to stand
-// in the cited text or the question. What cannot be exact is weighed: a sentence
+// in the cited text, for the same thing, or in the question. What cannot be exact is weighed: a sentence
 // fails when too much of it is new to the sources, or when it says the opposite
 // of the passage that it is closest to. Greetings, lead-ins and offers of help
 // say nothing, and pass. [Support] is the same test as a pure function.

@@ -206,7 +206,7 @@ func kindOf(literal string) string {
 		return "address"
 	case strings.Contains(literal, "@"):
 		return "mail address"
-	case strings.HasPrefix(literal, "/"):
+	case strings.HasPrefix(literal, "/"), strings.HasPrefix(literal, "~/"), strings.HasPrefix(literal, "$HOME/"):
 		return "path"
 	}
 	return ""

@@ -130,7 +130,7 @@ func (c *corpus) reversal(s *sentence) string {
 				case own.negative != theirs.negative && anyOf(s.words, exceptions()) == own.negative && anyOf(p.words, exceptions()) == theirs.negative:
 				case own.negative && !theirs.negative && c.narrows(own):
 				case theirs.negative && !own.negative && (own.terms["prevent"] || deniedIn(stances, theirs.denied[0])):
-				case common >= 2 && common*3 >= len(theirs.terms) || common >= 4 || common == 1 && len(theirs.terms) <= 2 && whole >= 2:
+				case common >= 2 && common*3 >= len(theirs.terms) || common >= 4 || common == 1 && len(theirs.terms) <= 2 && whole >= 2 && !own.lacking:
 					against, bestAgainst = p, likeness
 				}
 			}

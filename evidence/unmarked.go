@@ -98,7 +98,7 @@ func (c *corpus) follow(fields []string, told bool) (length int, ok bool) {
 			return length + 1, standsIn(c.text, bare(fields[length-1])+" "+next) || !mayEnd && !resumes && length > 1 && standsIn(c.text, next) || c.offers(all, next)
 		case isProse || strings.HasSuffix(next, "ing") || standsIn(c.text, bare(fields[length-1])+" "+next) && length == 1:
 			return length, true
-		case resumes || told || length > 1 && (!mayEnd || isTechnical(next)) || length == 1 && !mayEnd && isTechnical(next):
+		case resumes || told || length > 1 && (!mayEnd || isTechnical(next)) || length == 1 && !mayEnd && (isTechnical(next) || isCoined(bare(fields[0])) && !strings.HasSuffix(next, "s")):
 			return length + 1, mayEnd && !resumes && !isTechnical(next) && wordAt(c.read(next, true), 0).weight < topical && (told || length == 1)
 		}
 		return length, true
