@@ -54,7 +54,7 @@ func TestThreeOutcomes(t *testing.T) {
 				t.Errorf("%s: the key was sent: %v", c.engine, sent)
 			}
 			w.WriteHeader(c.status)
-			io.WriteString(w, c.reply)
+			_, _ = io.WriteString(w, c.reply)
 		})
 		tool, err := Search(SearchOptions{Engine: c.engine, URL: server.URL, Key: "tvly-secret"})
 		if err != nil {
