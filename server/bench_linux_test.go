@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +24,16 @@ func megabytes(pid int, field string) (kb float64) {
 	return kb * 1024 / 1e6
 }
 
+// cpuTime is what all threads of a process have used. A busy machine changes it far less than it does the clock.
+func cpuTime(pid int) (total time.Duration) {
+	for _, file := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))) {
+		var used time.Duration
+		must(fmt.Sscan(string(must(os.ReadFile(file))), &used))
+		total += used
+	}
+	return total
+}
+
 func fetch(method, address, token, body string) (int, string) {
 	req := must(http.NewRequest(method, address, strings.NewReader(body)))
 	req.Header.Set("Authorization", "Bearer "+token)
@@ -35,7 +46,7 @@ func fetch(method, address, token, body string) (int, string) {
 }
 
 // BenchmarkThousandRuns has 100 users ask the help desk ten questions each. The
-// stand-in holds its 200 ms until all have reached it, so all are at work at once.
+// stand-in begins its 200 ms only when all have reached it, so all are at work at once.
 func BenchmarkThousandRuns(b *testing.B) {
 	const users, runs = 100, 1000
 	program := servetest.Build(b)
@@ -75,6 +86,7 @@ func BenchmarkThousandRuns(b *testing.B) {
 		wg.Wait()
 	}
 	b.ReportMetric(megabytes(server.PID, "VmHWM"), "peak-MB")
+	b.ReportMetric(cpuTime(server.PID).Seconds(), "server-cpu-s")
 }
 
 // multiply copies the three runs of a database: the parked one, and of the other two a quarter as many each.
@@ -114,10 +126,11 @@ func BenchmarkPages(b *testing.B) {
 				{"ask", "/?session=chat", dana}, {"own-runs", "/runs?status=failed", dana}, {"guide", "/guides/helpdesk/vpn", dana},
 				{"approvals", "/approvals", boss}, {"approvals-late", fmt.Sprint("/approvals?after=T-9", parked*3/2-100), boss}, {"task", "/tasks/T-001", boss},
 				{"runs", "/runs", boss}, {"runs-late", "/runs?status=answered&after=r-500", boss}, {"run", "/runs/r-500", boss},
-				{"overview", "/overview", boss}, {"admin", "/admin", boss}, {"metrics", "/metrics", boss},
+				{"admin", "/admin", boss}, {"metrics", "/metrics", boss}, {"overview", "/overview", boss},
 			} {
 				b.Run(page[0], func(b *testing.B) {
 					var took []time.Duration
+					before := cpuTime(server.PID)
 					for b.Loop() {
 						began := time.Now()
 						if status, body := fetch("GET", server.URL+page[1], page[2], ""); status != http.StatusOK {
@@ -125,7 +138,7 @@ func BenchmarkPages(b *testing.B) {
 						}
 						took = append(took, time.Since(began))
 					}
-					b.ReportMetric(slices.Min(took).Seconds()*1000, "best-ms")
+					b.ReportMetric((cpuTime(server.PID)-before).Seconds()*1000/float64(len(took)), "server-cpu-ms/op")
 					b.ReportMetric(slices.Max(took).Seconds()*1000, "worst-ms")
 					b.ReportMetric(idle, "idle-MB")
 				})

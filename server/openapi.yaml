@@ -184,7 +184,7 @@ paths:
       x-roles: [asker, approver, admin]
       parameters:
         - {name: all, in: query, description: "List every task, newest first.", schema: {type: boolean}}
-        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 20}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 10}}
         - {$ref: "#/components/parameters/asker"}
         - {$ref: "#/components/parameters/after"}
       responses:

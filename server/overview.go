@@ -17,7 +17,7 @@ const (
 	gapsShown    = 20
 	gapExamples  = 5
 	// overviewPatience is how long a request waits for a new count before it takes the last.
-	overviewPatience = 25 * time.Millisecond
+	overviewPatience = 10 * time.Millisecond
 )
 
 // An overview is how the last days' questions went.

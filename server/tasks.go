@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	tasksPerPage = 20
+	tasksPerPage = 10
 	maxNoteBytes = 4000
 	// taskIsOpen is written as in the store's index of open tasks, so that the index is used.
 	taskIsOpen = "status <> 'done' AND status <> 'rejected'"
