@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"example.com/warrant"
@@ -124,7 +125,7 @@ type settings struct {
 }
 
 func (s *Server) settings(ctx context.Context) (settings, error) {
-	days, err := row(ctx, s.db, column[int], "SELECT value FROM settings WHERE name = 'keep_days'")
+	days, err := setting[int](ctx, s.db, "keep_days")
 	return settings{days}, err
 }
 
@@ -135,7 +136,7 @@ func (s *Server) putSettings(r *request) (settings, error) {
 	if err != nil || body.KeepDays == nil || *body.KeepDays < 0 || *body.KeepDays > maxDays {
 		return settings{}, cmp.Or(err, refuse(http.StatusBadRequest, "keep_days is from 1 to %d, or 0 for ever", maxDays))
 	}
-	if _, err := exec(r.Context(), s.db, "INSERT INTO settings VALUES ('keep_days', $1) ON CONFLICT (name) DO UPDATE SET value = $1", *body.KeepDays); err != nil {
+	if err := putSetting(r.Context(), s.db, "keep_days", strconv.Itoa(*body.KeepDays)); err != nil {
 		return settings{}, err
 	}
 	return settings{*body.KeepDays}, s.prune(r.Context())

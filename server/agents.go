@@ -1,15 +1,46 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 
 	"example.com/warrant"
+	"example.com/warrant/agentfile"
 	"example.com/warrant/knowledge"
 	"example.com/warrant/mcp"
 )
+
+// servedMark is set in the Origin of the runs that a server starts.
+const servedMark = "served"
+
+// agent finds a served agent. No name stands for the first.
+func (s *Server) agent(name string) (*agentfile.Agent, error) {
+	for _, agent := range s.options.Agents {
+		if name == "" || agent.Name == name {
+			return agent, nil
+		}
+	}
+	return nil, refuse(http.StatusNotFound, "this server has no agent %q", name)
+}
+
+// agentOf never loads what a run's Origin names, as an agent file can start
+// programs. A server's run goes by the agent's name, so it outlives a change of
+// model or folder. Any other must have had the same file, guides and model.
+func (s *Server) agentOf(_ context.Context, run *warrant.Run) (*warrant.Agent, error) {
+	agent, err := s.agent(cmp.Or(run.Agent, "without a name"))
+	if err != nil {
+		return nil, err
+	}
+	if run.Origin[servedMark] == "" && !maps.Equal(run.Origin, agent.Origin) {
+		return nil, fmt.Errorf("it began elsewhere with other settings than the served %s has; use warrant resume", agent.Name)
+	}
+	return agent.Agent, nil
+}
 
 type agentView struct {
 	Name        string `json:"name"`

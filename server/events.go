@@ -197,8 +197,11 @@ func (u User) seesStep(step warrant.Step) warrant.Step {
 }
 
 func (u User) seesChange(c warrant.Change) warrant.Change {
-	if !u.isStaff() {
-		c.Key, c.Fingerprint = "", ""
+	if u.isStaff() {
+		return c
+	}
+	if c.Key, c.Fingerprint = "", ""; c.Call != "" {
+		c.Note = "" // a reviewer wrote it, for the approver
 	}
 	return c
 }

@@ -19,7 +19,7 @@ import (
 )
 
 var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithAutoHeadingID(), parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.LinkifyParser))
+	return parser.New(parser.WithAutoHeadingID(), parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewLinkifyParser()))
 })
 
 // A rendering turns Markdown into HTML that runs nothing and loads nothing. HTML
@@ -48,7 +48,7 @@ func renderGuide(markdown string, cited warrant.Source) (template.HTML, bool) {
 
 func (m rendering) render(source []byte, document ast.Node) template.HTML {
 	options := []html.Option{
-		html.WithExtensions(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.StrikethroughHTMLRenderer),
+		html.WithExtensions(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.NewStrikethroughHTMLRenderer()),
 		html.WithNodeRenderers(map[ast.NodeKind]html.NodeRenderer{
 			ast.KindRawHTML: html.NodeRendererFunc(renderAsText), ast.KindHTMLBlock: html.NodeRendererFunc(renderAsText),
 			ast.KindImage: html.NodeRendererFunc(renderImage),

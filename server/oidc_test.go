@@ -1,7 +1,6 @@
 package server
 
 import (
-	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
 	"encoding/json"
@@ -24,7 +23,7 @@ var signingKey = sync.OnceValue(func() *rsa.PrivateKey { return must(rsa.Generat
 
 // standIn starts a provider whose authorization code is the ID token's claims.
 func standIn(t *testing.T) string {
-	keys := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: crypto.PublicKey(signingKey().Public()), KeyID: "1", Algorithm: oidc.RS256}}}
+	keys := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: signingKey().Public(), KeyID: "1", Algorithm: oidc.RS256}}}
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost {
 			keys.ServeHTTP(w, r)

@@ -23,6 +23,8 @@ type request struct {
 	user User
 	// status is what a handler that succeeds answers with, if not 200.
 	status int
+	// beat is when a stream began, or last had a comment.
+	beat time.Time
 }
 
 // A response remembers its status, for the log.
@@ -107,6 +109,7 @@ func (r *request) json(value any) error {
 func (r *request) text(mediaType, text string) error {
 	r.w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
 	r.w.WriteHeader(cmp.Or(r.status, http.StatusOK))
+	r.limitWrite()
 	_, _ = io.WriteString(r.w, text) // the caller may have left
 	return nil
 }
@@ -179,18 +182,27 @@ func (r *request) beginStream() {
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	r.w.Header().Set("X-Accel-Buffering", "no") // nginx would hold the events back
 	r.w.WriteHeader(http.StatusOK)
+	r.beat = time.Now()
+}
+
+// limitWrite keeps a caller who has stopped reading from holding the connection.
+func (r *request) limitWrite() {
+	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(time.Minute))
 }
 
 // send writes one server-sent event, with fields such as "id: 3\n" before its data.
 func (r *request) send(fields string, value any) {
 	data, _ := json.Marshal(value) // these types always encode
-	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(time.Minute))
+	r.limitWrite()
 	fmt.Fprintf(r.w, "%sdata: %s\n\n", fields, data)
 }
 
-// keepAlive sends what was written, and a comment that keeps proxies from closing a quiet stream.
+// keepAlive sends what was written, and now and then a comment that keeps proxies from closing a quiet stream.
 func (r *request) keepAlive() {
-	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(time.Minute))
-	fmt.Fprint(r.w, ":\n\n")
+	r.limitWrite()
+	if time.Since(r.beat) >= keepAliveEvery {
+		r.beat = time.Now()
+		fmt.Fprint(r.w, ":\n\n")
+	}
 	r.w.Flush()
 }

@@ -163,7 +163,8 @@ func TestRateIsLimitedForEachCaller(t *testing.T) {
 
 // nested is an agent whose child proposes a write. Only "The answer." passes its check.
 func nested() *warrant.Agent {
-	child := &warrant.Agent{Name: "child", Instructions: "UNSEEN instructions", Tools: []*warrant.Tool{write(warrant.Tool{Name: "act"}, succeed)},
+	review := func(context.Context, json.RawMessage) (string, error) { return "UNSEEN review", nil }
+	child := &warrant.Agent{Name: "child", Instructions: "UNSEEN instructions", Tools: []*warrant.Tool{write(warrant.Tool{Name: "act", Review: review}, succeed)},
 		Model: warranttest.Script(warranttest.Call("act", `{"n":12345678901234567890,"to":"a\u202eb"}`), warranttest.Say("UNSEEN child's answer"))}
 	delegate := warrant.NewTool(warrant.Tool{Name: "delegate", Read: true, Cite: true}, func(ctx context.Context, _ struct{}) (string, error) {
 		run, err := child.Delegate(ctx, "child", warrant.Input{Question: "UNSEEN brief"})
@@ -259,6 +260,29 @@ func TestOneServerFollowsWhatAnotherWorksOn(t *testing.T) {
 		close(g.open)
 		(<-followed).is(http.StatusOK, "At last.")
 	})
+}
+
+func TestAServerLeavesOtherSettingsAlone(t *testing.T) {
+	database := dbtest.SQLite(t)
+	agent := func(model string) *warrant.Agent {
+		return &warrant.Agent{Name: "desk", Model: warranttest.Script(warranttest.Say(model)), Origin: map[string]string{"model": model}}
+	}
+	before := startOn(t, database, Options{Workers: new(0), RunsPerUser: 2}, agent("local"))
+	dana := before.user("dana", Asker)
+	served := as[runView](dana.do("POST /api/runs", hello)).ID
+	private := must(before.options.Agents[0].Submit(t.Context(), warrant.Input{Question: "Hello", Asker: "dana"}))
+
+	after := startOn(t, database, Options{}, agent("cloud"))
+	if answer := dana.outcome(served).Answer; answer != "cloud" {
+		t.Errorf("the server's own run gave %q", answer)
+	}
+	eventually(t, func() bool { return strings.Contains(after.log.String(), "other settings") })
+	dana.get("/api/runs/"+private).is(http.StatusOK, `"status":"running"`)
+
+	before.age(private, 1)
+	if before.options.RunsPerUser = 1; before.roomFor(t.Context(), "dana", 1) != nil {
+		t.Error("a run that nobody takes holds its place")
+	}
 }
 
 func TestShutdownLosesNoRun(t *testing.T) {

@@ -175,7 +175,13 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, grace time.Du
 	}
 	failed := make(chan error, 1)
 	if listener != nil {
-		go func() { failed <- web.Serve(listener) }()
+		go func() {
+			if err := putSetting(s.life, s.db, "public_url", s.link("")); err != nil {
+				failed <- err
+				return
+			}
+			failed <- web.Serve(listener)
+		}()
 	}
 	s.options.Log.Info("serving", "workers", *s.options.Workers, "queue", s.options.Queue)
 	select {
@@ -193,6 +199,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, grace time.Du
 		return errors.Join(err, web.Close())
 	}
 	return err
+}
+
+// LastPublicURL gives the public URL of the server that last listened on a database, or "".
+func LastPublicURL(ctx context.Context, db *store.DB) (string, error) {
+	return setting[string](ctx, db, "public_url")
 }
 
 // Close refuses new runs, waits for those under way, and ends all streams. When
@@ -217,25 +228,6 @@ func (s *Server) every(interval time.Duration, wake <-chan struct{}, failure str
 		case <-s.life.Done():
 		}
 	}
-}
-
-// agent finds a served agent. No name stands for the first.
-func (s *Server) agent(name string) (*agentfile.Agent, error) {
-	for _, agent := range s.options.Agents {
-		if name == "" || agent.Name == name {
-			return agent, nil
-		}
-	}
-	return nil, refuse(http.StatusNotFound, "this server has no agent %q", name)
-}
-
-// agentOf goes by name alone. It never loads what a run's Origin names, as an agent file can start programs.
-func (s *Server) agentOf(_ context.Context, run *warrant.Run) (*warrant.Agent, error) {
-	agent, err := s.agent(cmp.Or(run.Agent, "without a name"))
-	if err != nil {
-		return nil, err
-	}
-	return agent.Agent, nil
 }
 
 func (s *Server) done(run *warrant.Run) {

@@ -168,14 +168,13 @@ func (r reply) is(status int, texts ...string) reply {
 	return r
 }
 
-func (r reply) lacks(texts ...string) reply {
+func (r reply) lacks(texts ...string) {
 	r.t.Helper()
 	for _, text := range texts {
 		if strings.Contains(r.body, text) {
 			r.t.Errorf("%s has %q: %.3000s", r.request, text, r.main())
 		}
 	}
-	return r
 }
 
 func (r reply) main() string { return r.body[max(0, strings.Index(r.body, "<main")):] }

@@ -46,6 +46,15 @@ func exec(ctx context.Context, db *store.DB, statement string, args ...any) (int
 	return result.RowsAffected()
 }
 
+func setting[T any](ctx context.Context, db *store.DB, name string) (T, error) {
+	return row(ctx, db, column[T], "SELECT value FROM settings WHERE name = $1", name)
+}
+
+func putSetting(ctx context.Context, db *store.DB, name, value string) error {
+	_, err := exec(ctx, db, "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2", name, value)
+	return err
+}
+
 // microseconds scans a time as the tables keep it, where 0 is none.
 type microseconds time.Time
 

@@ -4,13 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"example.com/warrant"
 	"example.com/warrant/agentfile"
-	"example.com/warrant/worker"
 )
 
 // admission keeps requests that arrive together from passing a limit together.
@@ -53,7 +54,10 @@ func (s *Server) submit(ctx context.Context, agent *agentfile.Agent, in warrant.
 	if err := s.roomFor(ctx, in.Asker, int(entering)); err != nil {
 		return "", false, err
 	}
-	if id, err = agent.Submit(ctx, in); err != nil {
+	marked := *agent.Agent
+	marked.Origin = map[string]string{servedMark: "true"}
+	maps.Copy(marked.Origin, agent.Origin)
+	if id, err = marked.Submit(ctx, in); err != nil {
 		return "", false, err
 	}
 	s.wake(ctx, id)
@@ -64,19 +68,19 @@ func (s *Server) roomFor(ctx context.Context, user string, entering int) error {
 	if s.draining.Err() != nil {
 		return errStopping
 	}
-	// Concatenation keeps the search on the index of statuses, which the queue bounds.
-	own, err := row(ctx, s.db, column[int], "SELECT COUNT(*) FROM runs WHERE status = 'running' AND root = '' AND asker || '' = $1", user)
-	if err != nil {
+	// A run that no worker takes, such as one left by the command line, must not hold a place for ever.
+	var all, own int
+	err := s.db.SQL().QueryRowContext(ctx, "SELECT COUNT(*), COUNT(*) FILTER (WHERE asker = $1) FROM runs WHERE status = 'running' AND root = '' AND updated > $2",
+		user, time.Now().Add(-time.Hour).UnixMicro()).Scan(&all, &own)
+	switch {
+	case err != nil:
 		return err
-	}
-	if own >= s.options.RunsPerUser {
+	case own >= s.options.RunsPerUser:
 		return refuse(http.StatusTooManyRequests, "you have %d questions under way, which is the limit; wait for an answer", own)
-	}
-	waiting, err := worker.Waiting(ctx, s.db)
-	if err == nil && waiting+entering > s.options.Queue {
+	case all+entering > s.options.Queue:
 		return refuse(http.StatusTooManyRequests, "the queue is full, at %d questions; try again shortly", s.options.Queue)
 	}
-	return err
+	return nil
 }
 
 func (s *Server) wake(ctx context.Context, run string) {

@@ -9,5 +9,5 @@ const serverTables = `
 	label TEXT NOT NULL, parent TEXT NOT NULL, created BIGINT NOT NULL, expires BIGINT NOT NULL)
 ;CREATE TABLE feedback (run TEXT PRIMARY KEY, helpful INTEGER NOT NULL)
 ;CREATE TABLE notices (task TEXT NOT NULL, stamp BIGINT NOT NULL, due BIGINT NOT NULL, PRIMARY KEY (task, stamp))
-;CREATE TABLE settings (name TEXT PRIMARY KEY, value BIGINT NOT NULL)
+;CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)
 ;CREATE INDEX tasks_failed ON tasks (n) WHERE status = 'failed'`

@@ -81,9 +81,11 @@ func (a *app) serve(ctx context.Context, agents []string, s serving) (err error)
 		}
 		defer listener.Close()
 	}
-	s.PublicURL = cmp.Or(s.PublicURL, os.Getenv("WARRANT_PUBLIC_URL"), localURL(listener))
 	db, err := a.openStore(ctx)
 	if err != nil {
+		return err
+	}
+	if s.PublicURL, err = a.publicURL(ctx, s.PublicURL, listener); err != nil {
 		return err
 	}
 	for _, name := range agents {
@@ -119,15 +121,20 @@ func (a *app) greet(ctx context.Context, listener net.Listener, publicURL string
 	}
 }
 
-// localURL is the address that this machine reaches a listener at.
-func localURL(listener net.Listener) string {
+// publicURL is the one that was given, or else where this machine reaches the
+// listener. A process without one takes that of the database's server.
+func (a *app) publicURL(ctx context.Context, given string, listener net.Listener) (string, error) {
+	if given = cmp.Or(given, os.Getenv("WARRANT_PUBLIC_URL")); given != "" {
+		return given, nil
+	}
 	if listener == nil {
-		return "http://" + defaultAddress
+		last, err := server.LastPublicURL(ctx, a.journal)
+		return cmp.Or(last, "http://"+defaultAddress), err
 	}
 	if at := listener.Addr().(*net.TCPAddr); at.IP.IsUnspecified() {
-		return fmt.Sprintf("http://127.0.0.1:%d", at.Port)
+		return fmt.Sprintf("http://127.0.0.1:%d", at.Port), nil
 	}
-	return "http://" + listener.Addr().String()
+	return "http://" + listener.Addr().String(), nil
 }
 
 // serverLog writes key=value lines, or with --json one object a line.

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -73,14 +71,17 @@ func (a *app) issueCommand(kind server.TokenKind, use, short string) *cobra.Comm
 		}
 		a.log.line(dim, "For the %s %s. Expires: %s. To end it: warrant token revoke %s", user.Role, user.Name, expiry(token), token.ID)
 		if kind == server.Link {
-			token.Secret = token.SignInURL(cmp.Or(publicURL, os.Getenv("WARRANT_PUBLIC_URL"), localURL(nil)))
+			if publicURL, err = a.publicURL(ctx, publicURL, nil); err != nil {
+				return err
+			}
+			token.Secret = token.SignInURL(publicURL)
 		}
 		a.out.line(plain, "%s", token.Secret)
 		return nil
 	})
 	cmd.Flags().StringVar(&role, "role", "", "a new user's role: asker (default), approver, admin or monitor")
 	if kind == server.Link {
-		cmd.Flags().StringVar(&publicURL, "public-url", "", "where people reach the server (WARRANT_PUBLIC_URL; default "+localURL(nil)+")")
+		cmd.Flags().StringVar(&publicURL, "public-url", "", "where people reach the server (WARRANT_PUBLIC_URL; default: the last server's)")
 	} else {
 		cmd.Flags().StringVar(&label, "label", "", "what the token is for")
 		cmd.Flags().IntVar(&days, "days", server.DefaultTokenDays, "how long it lasts, or 0 for no end")

@@ -127,7 +127,7 @@ func TestStepsAreLiveAndDraftsAreHeld(t *testing.T) {
 		}
 	})
 	server := program.Serve()
-	dana := signIn(t, program.Run("token", "link", "dana@example.org", "--public-url", server.URL))
+	dana := signIn(t, program.Run("token", "link", "dana@example.org"))
 	dana.ask("My VPN keeps dropping")
 	dana.sees(".steps .done", "Search guides")
 	dana.sees(".steps .busy", "Working")
