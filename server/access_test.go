@@ -8,10 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"example.com/warrant"
+	"example.com/warrant/agentfile"
 	"example.com/warrant/internal/dbtest"
+	"example.com/warrant/store"
 	"example.com/warrant/warranttest"
 )
 
@@ -122,6 +125,29 @@ func TestWhoMayDecideTheirOwnRequest(t *testing.T) {
 
 	run := as[runView](boss.do("POST /api/runs", `{"question":"Do it","wait":true,"agent":"own"}`))
 	dana.do("POST /api/tasks/"+run.Tasks[0].ID+"/decision", approve).is(http.StatusNotFound)
+}
+
+func TestAMembersGuidesAndApproverAreItsOwn(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, fstest.MapFS{
+		"agent.md":              {Data: []byte("---\nname: front\ndocs: guides\nhandoffs: [keys]\n---\nHand over.")},
+		"guides/badges.md":      {Data: []byte("# Badges\n\nThe front desk knows nothing.")},
+		"keys/agent.md":         {Data: []byte("---\nname: keys\ndocs: guides\ntools: [{name: draft_ticket, approver: asker}]\n---\nHelp.")},
+		"keys/guides/badges.md": {Data: []byte("# Badges\n\nTo get a new badge, go to the porter with your passport.")},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	db := must(store.Open(t.Context(), dbtest.SQLite(t)))
+	t.Cleanup(func() { db.Close() })
+	front := load(t, db, dir)
+	front.Model = warranttest.Script(warranttest.Call(front.Tools[len(front.Tools)-1].Name, "{}"))
+	s := serve(t, db, Options{Agents: []*agentfile.Agent{front}})
+	dana := s.user("dana", Asker)
+	s.user("sam", Approver)
+	run := dana.ask("How do I get a new badge?")
+	dana.get("/guides/front/badges?source=1&run="+run.ID).is(http.StatusOK, "<mark", "porter")
+	dana.get("/guides/front/badges").is(http.StatusOK, "knows nothing")
+	dana.do("POST /api/tasks/"+dana.ask(ticketRequest).Tasks[0].ID+"/decision", approve).is(http.StatusOK)
 }
 
 func (c client) signIn(code string) client {

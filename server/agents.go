@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"example.com/warrant"
@@ -26,6 +27,32 @@ func (s *Server) agent(name string) (*agentfile.Agent, error) {
 		}
 	}
 	return nil, refuse(http.StatusNotFound, "this server has no agent %q", name)
+}
+
+// team gives a served agent and then its members, or none for an unknown name.
+func (s *Server) team(name string) []*agentfile.Agent {
+	agent, err := s.agent(name)
+	if err != nil {
+		return nil
+	}
+	return append([]*agentfile.Agent{agent}, agent.Members...)
+}
+
+// readGuide looks in the guides of a team, and first in those of the member named.
+func (s *Server) readGuide(ctx context.Context, served, member, id string) (knowledge.Document, error) {
+	team := s.team(served)
+	if i := slices.IndexFunc(team, func(a *agentfile.Agent) bool { return a.Name == member }); i > 0 {
+		team[0], team[i] = team[i], team[0]
+	}
+	for _, agent := range team {
+		if agent.Index == nil {
+			continue
+		}
+		if guide, err := agent.Index.Read(ctx, id); !errors.Is(err, knowledge.ErrNotFound) {
+			return guide, err
+		}
+	}
+	return knowledge.Document{}, refuse(http.StatusNotFound, "%s has no guide %q", served, id)
 }
 
 // agentOf never loads what a run's Origin names, as an agent file can start
@@ -54,21 +81,13 @@ func (s *Server) listAgents(*request) (views []agentView, _ error) {
 	return views, nil
 }
 
-func (s *Server) guides(agentName string) (*knowledge.Index, error) {
-	agent, err := s.agent(agentName)
+func (s *Server) search(r *request) ([]knowledge.Hit, error) {
+	agent, err := s.agent(r.query("agent"))
 	if err != nil {
 		return nil, err
 	}
 	if agent.Index == nil {
 		return nil, refuse(http.StatusNotFound, "the agent %s has no guides", agent.Name)
-	}
-	return agent.Index, nil
-}
-
-func (s *Server) search(r *request) ([]knowledge.Hit, error) {
-	index, err := s.guides(r.query("agent"))
-	if err != nil {
-		return nil, err
 	}
 	limit, err := r.number("limit", 5, pageSize)
 	if err != nil {
@@ -77,7 +96,7 @@ func (s *Server) search(r *request) ([]knowledge.Hit, error) {
 	if strings.TrimSpace(r.query("q")) == "" {
 		return nil, refuse(http.StatusBadRequest, "q is the text to search for")
 	}
-	hits, err := index.Search(r.Context(), r.query("q"), limit)
+	hits, err := agent.Index.Search(r.Context(), r.query("q"), limit)
 	return append([]knowledge.Hit{}, hits...), err
 }
 

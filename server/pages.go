@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"example.com/warrant"
+	"example.com/warrant/agentfile"
 )
 
 //go:embed web
@@ -95,7 +96,7 @@ func guidePath(agent, id string) string {
 
 // sourceLink leads to a run's nth source, and is empty if there is no page for it.
 func (s *Server) sourceLink(agent, run string, n int, source warrant.Source) string {
-	if _, err := s.guides(agent); err == nil && source.Kind == "document" {
+	if source.Kind == "document" && slices.ContainsFunc(s.team(agent), func(a *agentfile.Agent) bool { return a.Index != nil }) {
 		return fmt.Sprintf("%s?run=%s&source=%d#Cited", guidePath(agent, source.ID), run, n+1)
 	}
 	if strings.HasPrefix(source.URL, "https://") || strings.HasPrefix(source.URL, "http://") {
@@ -160,20 +161,13 @@ func (s *Server) turnFragment(r *request) error {
 }
 
 func (s *Server) guidePage(r *request) error {
-	index, err := s.guides(r.PathValue("agent"))
-	if err != nil {
-		return err
-	}
-	guide, err := index.Read(r.Context(), r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	view := struct {
+	var view struct {
 		Path, Back string
 		Cited      warrant.Source
 		Text       template.HTML
 		Found      bool
-	}{Path: guide.Path}
+	}
+	id, member := r.PathValue("id"), ""
 	// A link that was passed on still opens the guide, though not another's quote.
 	if run, err := s.loadRun(r, r.query("run")); err == nil {
 		if view.Back = "/runs/" + run.ID; run.Asker == r.user.Name && run.Session != "" {
@@ -182,7 +176,17 @@ func (s *Server) guidePage(r *request) error {
 		if n, _ := strconv.Atoi(r.query("source")); n >= 1 && n <= len(run.Sources) {
 			view.Cited = run.Sources[n-1]
 		}
+		for _, part := range tree(run) { // two members' guides may share an id
+			if slices.ContainsFunc(part.Sources, func(s warrant.Source) bool { return s.ID == id && s.Quote == view.Cited.Quote }) {
+				member = part.Agent
+			}
+		}
 	}
+	guide, err := s.readGuide(r.Context(), r.PathValue("agent"), member, id)
+	if err != nil {
+		return err
+	}
+	view.Path = guide.Path
 	view.Text, view.Found = renderGuide(guide.Markdown, view.Cited)
 	return s.page(r, "guide", cmp.Or(guide.Title, guide.ID), view)
 }

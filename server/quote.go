@@ -1,8 +1,10 @@
 package server
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/yuin/goldmark/v2/ast"
@@ -11,17 +13,19 @@ import (
 	"example.com/warrant"
 )
 
-// letters keeps what is the same in a guide and in a quote from it.
+var linkAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\]\([^)\n]*\)`) })
+
+// letters keeps what is the same in a guide and in a quote from it, which may be wrapped anew and lose its links.
 func letters(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, text)
+	}, linkAddress().ReplaceAllString(text, ""))
 }
 
-// leaves are a document's smallest blocks, and the letters of all of them in a row.
+// leaves are a document's smallest blocks, and the letters of their source in a row.
 type leaves struct {
 	nodes []ast.Node
 	ends  []int
@@ -31,35 +35,53 @@ type leaves struct {
 func leavesOf(source []byte, document ast.Node) (l leaves) {
 	var text strings.Builder
 	_ = ast.Walk(document, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		switch kind := n.Kind(); {
-		case entering && kind != ast.KindHTMLBlock:
-			text.WriteString(letters(textOf(source, n)))
-		case kind == ast.KindParagraph, kind == ast.KindHeading, kind == ast.KindCodeBlock, kind == tables.KindTableCell:
-			l.nodes, l.ends = append(l.nodes, n), append(l.ends, text.Len())
+		if !entering || !slices.Contains([]ast.NodeKind{ast.KindParagraph, ast.KindHeading, ast.KindCodeBlock, tables.KindTableCell}, n.Kind()) {
+			return ast.WalkContinue, nil
 		}
-		return ast.WalkContinue, nil
+		lines := n.(ast.BlockNode).Source()
+		if code, ok := n.(*ast.CodeBlock); ok {
+			lines = code.Value.Segments()
+		}
+		for _, line := range lines {
+			text.WriteString(letters(string(line.Bytes(source))))
+		}
+		l.nodes, l.ends = append(l.nodes, n), append(l.ends, text.Len())
+		return ast.WalkSkipChildren, nil
 	})
 	l.text = text.String()
 	return l
 }
 
-func (l leaves) at(i int) (start int, text string) {
-	if i > 0 {
-		start = l.ends[i-1]
+// section gives where the heading with these letters begins, or 0.
+func (l leaves) section(heading string) (start int) {
+	for i, n := range l.nodes {
+		if n.Kind() == ast.KindHeading && l.text[start:l.ends[i]] == heading {
+			return start
+		}
+		start = l.ends[i]
 	}
-	return start, l.text[start:l.ends[i]]
+	return 0
 }
 
-// locate finds the blocks of a quote: whole if it can, and else piece by piece,
-// as an excerpt may leave parts out or the guide may have changed.
-func locate(guide leaves, cited warrant.Source) (found []ast.Node) {
-	from, heading := 0, letters(cited.Heading[strings.LastIndexAny(cited.Heading, ">")+1:])
-	for i, n := range guide.nodes { // the same words may stand under several headings
-		if start, text := guide.at(i); n.Kind() == ast.KindHeading && text == heading {
-			from = start
-			break
+// pieces gives the letters of a quote's lines, without list numbers and fences, which belong to no block's text.
+func pieces(quote string) (lines []string) {
+	for line := range strings.Lines(quote) {
+		line = strings.TrimLeft(line, " \t>")
+		if rest := strings.TrimLeft(line, "0123456789"); strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") ") {
+			line = rest
+		}
+		if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
+			lines = append(lines, letters(line))
 		}
 	}
+	return lines
+}
+
+// locate finds the blocks of a quote: whole if it can, and else line by line,
+// as an excerpt may leave parts out or the guide may have changed.
+func locate(guide leaves, cited warrant.Source) (found []ast.Node) {
+	// The same words may stand under several headings.
+	from := guide.section(letters(cited.Heading[strings.LastIndex(cited.Heading, ">")+1:]))
 	find := func(piece string) bool {
 		at := strings.Index(guide.text[from:], piece)
 		if at >= 0 {
@@ -76,15 +98,14 @@ func locate(guide leaves, cited warrant.Source) (found []ast.Node) {
 		found = append(found, guide.nodes[first:last+1]...)
 		return true
 	}
-	source := []byte(cited.Quote)
-	quote := leavesOf(source, markdownParser().Parse(source))
-	if find(quote.text) || find(letters(cited.Quote)) {
+	lines := pieces(cited.Quote)
+	if find(strings.Join(lines, "")) {
 		return found
 	}
 	const telling = 12 // fewer letters may stand anywhere
-	for i := range quote.nodes {
-		if _, piece := quote.at(i); len(piece) >= telling {
-			find(piece)
+	for _, line := range lines {
+		if len(line) >= telling {
+			find(line)
 		}
 	}
 	return found

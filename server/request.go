@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"example.com/warrant"
-	"example.com/warrant/knowledge"
 )
 
 // A request is one exchange, and who makes it.
@@ -70,7 +69,7 @@ func explain(err error) refusal {
 		return known
 	}
 	switch {
-	case errors.Is(err, warrant.ErrNotFound), errors.Is(err, knowledge.ErrNotFound):
+	case errors.Is(err, warrant.ErrNotFound):
 		return refusal{http.StatusNotFound, err.Error()}
 	case errors.Is(err, warrant.ErrInvalid):
 		return refusal{http.StatusBadRequest, strings.TrimPrefix(err.Error(), warrant.ErrInvalid.Error()+": ")}

@@ -133,7 +133,7 @@ func TestBadInputIsNamed(t *testing.T) {
 			{"GET /api/search", "", 400, "q is"},
 			{"GET /api/nothing", "", 404, "nothing"},
 			{"DELETE /api/runs", "", 405, "GET or POST"},
-			{"GET /guides/helpdesk/..%2fagent", "", 404, "No such document"},
+			{"GET /guides/helpdesk/..%2fagent", "", 404, "has no guide"},
 			{"PUT /api/runs/" + run + "/feedback", `{}`, 400, "helpful"},
 			{"POST /api/tasks/T-001/decision", `{"status":"yes"}`, 400, "approved"},
 			{"POST /api/tasks/T-001/decision", `{"status":"approved","arguments":{"title":1}}`, 409, "title"},

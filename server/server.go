@@ -134,8 +134,11 @@ func (s *Server) configure(o Options) (err error) {
 			return fmt.Errorf("two agents are named %s", agent.Name)
 		case agent.Store != warrant.Store(s.db):
 			return fmt.Errorf("the Store of the agent %s is not the server's database", agent.Name)
-		case agent.Model != nil && strings.Contains(agent.Model.Name(), ":"):
-			workers = min(workers, model.Parallel(agent.Model.Name()))
+		}
+		for _, member := range append([]*agentfile.Agent{agent}, agent.Members...) {
+			if member.Model != nil && strings.Contains(member.Model.Name(), ":") {
+				workers = min(workers, model.Parallel(member.Model.Name()))
+			}
 		}
 	}
 	o.Workers = cmp.Or(o.Workers, &workers)

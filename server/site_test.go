@@ -65,10 +65,18 @@ func startOn(t *testing.T, database string, options Options, agents ...*warrant.
 		options.Agents = append(options.Agents, &agentfile.Agent{Agent: &own})
 	}
 	if agents == nil {
-		desk := must(agentfile.Load(t.Context(), "helpdesk", agentfile.Options{Model: "rules", Store: db}))
-		t.Cleanup(func() { desk.Close() })
-		options.Agents = append(options.Agents, desk)
+		options.Agents = append(options.Agents, load(t, db, "helpdesk"))
 	}
+	return serve(t, db, options)
+}
+
+func load(t *testing.T, db *store.DB, name string) *agentfile.Agent {
+	agent := must(agentfile.Load(t.Context(), name, agentfile.Options{Model: "rules", Store: db, CacheDir: t.TempDir()}))
+	t.Cleanup(func() { agent.Close() })
+	return agent
+}
+
+func serve(t *testing.T, db *store.DB, options Options) *testSite {
 	web := httptest.NewUnstartedServer(nil)
 	s := &testSite{t: t, url: "http://" + web.Listener.Addr().String()}
 	if options.PublicURL == "" {

@@ -59,7 +59,7 @@ func (s *Server) viewTask(r *request, root *warrant.Run, id string) (view taskVi
 		if i := slices.IndexFunc(run.Setup.Tools, func(s warrant.ToolSpec) bool { return s.Name == task.Tool }); i >= 0 {
 			view.spec = run.Setup.Tools[i]
 		}
-		tool := s.tool(run.Agent, task.Tool)
+		tool := s.tool(root.Agent, run.Agent, task.Tool)
 		if r.user.isStaff() {
 			view.address = tool.Address
 		}
@@ -75,14 +75,19 @@ func (s *Server) viewTask(r *request, root *warrant.Run, id string) (view taskVi
 	return view, errNoTask(id)
 }
 
-// tool gives a served agent's tool, or the zero Tool.
-func (s *Server) tool(agentName, name string) *warrant.Tool {
-	for _, agent := range s.options.Agents {
-		if i := slices.IndexFunc(agent.Tools, func(t *warrant.Tool) bool { return t.Name == name }); i >= 0 && agent.Name == agentName {
-			return agent.Tools[i]
+// tool gives the tool of a member of a served agent's team, or the zero Tool.
+// Where members share a name, it cannot tell whose the task is, and gives none.
+func (s *Server) tool(served, member, name string) *warrant.Tool {
+	var found []*warrant.Tool
+	for _, agent := range s.team(served) {
+		if i := slices.IndexFunc(agent.Tools, func(t *warrant.Tool) bool { return t.Name == name }); i >= 0 && agent.Name == member {
+			found = append(found, agent.Tools[i])
 		}
 	}
-	return new(warrant.Tool)
+	if len(found) != 1 {
+		return new(warrant.Tool)
+	}
+	return found[0]
 }
 
 func errNoTask(id string) error { return fmt.Errorf("task %s: %w", id, warrant.ErrNotFound) }
