@@ -43,7 +43,7 @@ func goProgram(name, folder string) contender {
 var python = sync.OnceValue(func() string {
 	venv := filepath.Join(*tools, "python")
 	setUp("python3", "-m", "venv", venv)
-	setUp(filepath.Join(venv, "bin", "pip"), "-q", "--disable-pip-version-check", "install", "-r", "contenders/python/requirements.txt")
+	setUp(filepath.Join(venv, "bin", "python"), "-m", "pip", "-q", "--disable-pip-version-check", "install", "-r", "contenders/python/requirements.txt")
 	return filepath.Join(venv, "bin", "python")
 })
 
