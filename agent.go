@@ -200,7 +200,7 @@ func (a *Agent) asked(ctx context.Context, in Input) (Event, error) {
 	if id == "" {
 		id = "r-" + strings.ToLower(rand.Text()[:12])
 	}
-	in.ID, in.Agent, in.Origin, in.Question = "", a.Name, a.Origin, validText(in.Question)
+	in.ID, in.Agent, in.Output, in.Origin, in.Question = "", a.Name, a.Output, a.Origin, validText(in.Question)
 	return Event{Run: id, Seq: 1, Time: now(), Kind: EventAsked, Input: &in}, err
 }
 

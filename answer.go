@@ -50,7 +50,23 @@ func parseDraft(text string) Draft {
 // holdsAnswers reports whether a reply might be refused for what it says, so
 // that its text must not be streamed.
 func (a *Agent) holdsAnswers() bool {
-	return len(a.Checks) > 0 || len(a.Require) > 0 || a.Output != nil || slices.ContainsFunc(a.Tools, func(t *Tool) bool { return !t.Read })
+	return len(a.Checks) > 0 || len(a.Require) > 0 || a.Output != nil || len(a.writes()) > 0
+}
+
+// writes returns the writes of the agent and of all that it delegates to.
+func (a *Agent) writes() (writes []*Tool) {
+	agents := []*Agent{a}
+	for i := 0; i < len(agents); i++ {
+		for _, tool := range agents[i].Tools {
+			if !tool.Read {
+				writes = append(writes, tool)
+			}
+			if tool.Agent != nil && !slices.Contains(agents, tool.Agent) {
+				agents = append(agents, tool.Agent)
+			}
+		}
+	}
+	return writes
 }
 
 // judge decides what becomes of a reply that calls no tool.
@@ -69,7 +85,7 @@ func (r *runner) judge(ctx context.Context) error {
 		if !r.acted() {
 			return r.refuse(ctx, checkActions, fmt.Sprintf("You wrote %q, but no such action has been carried out. "+
 				"To act, call the tool: a person must approve it first. Otherwise answer without that claim.", claim),
-				Outcome{Status: NeedsInfo, Answer: "Nothing has been created or changed. What would you like me to do?"})
+				Outcome{Status: NeedsInfo, Answer: "I have not created or changed anything for this request. What would you like me to do?"})
 		}
 		text = rest
 	}

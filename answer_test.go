@@ -173,3 +173,20 @@ func TestRamblingTurnsOnConstrainedDecoding(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func TestKnownTicketsMayBeSpokenOf(t *testing.T) {
+	tools := []*warrant.Tool{new(desk).tool(), read("history", func(context.Context, query) (string, error) { return "Ticket 42: created on Monday", nil })}
+	earlier := []warrant.Turn{{Question: "Open one.", Answer: "T-001 (open_ticket) was approved and is done. Ticket TCK-7 was created."}}
+	for text, shown := range map[string]bool{
+		"Your ticket number is TCK-7.":     true,
+		"I opened ticket TCK-7 earlier.":   true,
+		"Ticket 42 was created on Monday.": true,
+		"I opened ticket 42.":              false,
+		"Your ticket number is TCK-8.":     false,
+	} {
+		agent := &warrant.Agent{Model: Script(Call("history", `{"text":""}`), Say(text)), Tools: tools}
+		if run, err := agent.Start(t.Context(), warrant.Input{Question: "Which?", Earlier: earlier}).Wait(nil); err != nil || (run.Answer == text) != shown {
+			t.Errorf("%q: got %q, %v", text, run.Answer, err)
+		}
+	}
+}

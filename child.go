@@ -80,7 +80,7 @@ func (a *Agent) Delegate(ctx context.Context, name string, in Input) (*Run, erro
 	known := slices.ContainsFunc(parent.run.Events, func(e Event) bool { return e.Kind == EventDelegated && e.Name == id })
 	parent.mu.Unlock()
 	if !known {
-		if err := parent.record(ctx, Event{Kind: EventDelegated, Name: id}); err != nil {
+		if err := parent.record(ctx, Event{Kind: EventDelegated, Name: id, Text: parent.call.ID}); err != nil {
 			return nil, err
 		}
 	}

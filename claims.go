@@ -37,12 +37,10 @@ var (
 // The patterns know English only; the task's own report is always shown.
 func (r *runner) withoutActionClaims(text string) (rest, claim string) {
 	var writes [][]string // the words of each write's name
-	for _, tool := range r.agent.Tools {
-		if !tool.Read {
-			writes = append(writes, strings.FieldsFunc(strings.ToLower(tool.Name), func(c rune) bool { return c == '_' || c == '-' || c == '.' }))
-		}
+	for _, tool := range r.agent.writes() {
+		writes = append(writes, strings.FieldsFunc(strings.ToLower(tool.Name), func(c rune) bool { return c == '_' || c == '-' || c == '.' }))
 	}
-	if len(writes) == 0 && len(r.agent.Checks) == 0 || r.agent.Output != nil {
+	if len(writes) == 0 && len(r.agent.Checks) == 0 && len(r.run.AllTasks()) == 0 || r.agent.Output != nil {
 		return text, ""
 	}
 	var kept strings.Builder
@@ -50,7 +48,7 @@ func (r *runner) withoutActionClaims(text string) (rest, claim string) {
 		// Evidence checks hold a quotation to its source; without them, "> " would be a way round.
 		quoting := strings.HasPrefix(line, ">") && len(r.agent.Checks) > 0
 		for _, sentence := range sentences().FindAllString(line, -1) {
-			if quoting || !claimsAction(sentence, writes) {
+			if quoting || !claimsAction(sentence, writes) || r.reportsKnownFact(sentence) {
 				kept.WriteString(sentence)
 				continue
 			}
@@ -63,6 +61,31 @@ func (r *runner) withoutActionClaims(text string) (rest, claim string) {
 		}
 	}
 	return strings.TrimSpace(kept.String()), claim
+}
+
+// reportsKnownFact reports whether a sentence is about something with an id that
+// code has vouched for: in the report of an earlier turn's task or, if the model
+// takes no credit, in a record that a read returned. A document is no record.
+func (r *runner) reportsKnownFact(sentence string) bool {
+	var known []string
+	for _, turn := range r.run.Earlier {
+		for paragraph := range strings.SplitSeq(turn.Answer, "\n\n") {
+			if _, result, ok := strings.Cut(paragraph, reportDone); ok {
+				known = append(known, result)
+			}
+		}
+	}
+	for _, step := range r.run.Steps {
+		tool := r.agent.tool(step.Name)
+		if tool != nil && tool.Read && tool.Agent == nil && !Mentions(sentence, "I") && !Mentions(sentence, "we") &&
+			!slices.ContainsFunc(step.Result.Sources, func(s Source) bool { return s.Kind != "tool" }) {
+			known = append(known, step.Result.Text)
+		}
+	}
+	ids := slices.DeleteFunc(strings.Fields(sentence), func(word string) bool { return !strings.ContainsAny(word, "0123456789") })
+	return len(ids) > 0 && slices.ContainsFunc(known, func(text string) bool {
+		return !slices.ContainsFunc(ids, func(id string) bool { return !Mentions(text, id) })
+	})
 }
 
 func claimsAction(sentence string, writes [][]string) bool {

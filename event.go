@@ -18,7 +18,7 @@ const (
 	EventCheckFailed Kind = "check_failed" // Name is the check, Text the problem
 	EventFellBack    Kind = "fell_back"    // the agent's Fallback took over
 	EventCompacted   Kind = "compacted"    // Compaction
-	EventDelegated   Kind = "delegated"    // Name is the child run's id
+	EventDelegated   Kind = "delegated"    // Name is the child run's id, Text the id of the call that started it
 	EventRecorded    Kind = "recorded"     // Name and Value, from [Record]
 	EventEnded       Kind = "ended"        // Outcome; a run that waits for approval goes on later
 	EventText        Kind = "text"         // Text, part of an answer that no check holds; not journalled
@@ -62,7 +62,8 @@ type Input struct {
 	// with their results. A write among them still needs approval.
 	Calls []Call `json:"calls,omitempty"`
 
-	// Agent and Origin are copied from the [Agent].
+	// Agent, Output and Origin are copied from the [Agent].
+	Output json.RawMessage   `json:"output,omitempty"`
 	Agent  string            `json:"agent,omitempty"`
 	Origin map[string]string `json:"origin,omitempty"`
 }

@@ -22,7 +22,8 @@ const (
 
 // A Compaction shortens what the model is sent. The journal keeps everything.
 type Compaction struct {
-	// From is the first message that is kept. The question is always kept.
+	// From is the first message that is kept, counted from the question, which
+	// is always kept. Turns before it are negative, as their runs may be deleted.
 	From int `json:"from"`
 	// Room is the space for messages in bytes, lowered when a server refuses a prompt.
 	Room int `json:"room"`
@@ -153,16 +154,19 @@ func (h *history) plan(room int) (Compaction, bool) {
 		}
 		from = i
 	}
-	return Compaction{From: from, Room: room}, from > h.from || room != h.room
+	return Compaction{From: from - h.question, Room: room}, from > h.from || room != h.room
 }
 
 func (h *history) compact(c Compaction, steps []Step) {
-	h.from, h.room, h.sent, h.size = c.From, c.Room, nil, 0
-	if c.From > h.question {
-		h.shortened = true
-		h.send(&Message{Role: RoleUser, Text: h.all[h.question].Text + summary(h.all[:c.From], steps)})
+	h.from, h.room, h.sent, h.size = max(h.question+c.From, 0), c.Room, nil, 0
+	for h.from < h.question && h.all[h.from].Role != RoleUser {
+		h.from++
 	}
-	for rest := h.all[c.From:]; len(rest) > 0; {
+	if h.from > h.question {
+		h.shortened = true
+		h.send(&Message{Role: RoleUser, Text: h.all[h.question].Text + summary(h.all[:h.from], steps)})
+	}
+	for rest := h.all[h.from:]; len(rest) > 0; {
 		n := slices.IndexFunc(rest, func(m *Message) bool { return m.Role != RoleTool })
 		if n < 0 {
 			n = len(rest)

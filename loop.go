@@ -198,6 +198,9 @@ func (r *runner) fail(ctx context.Context, err error) error {
 
 // end journals the outcome. What happened to tasks is told here, by code.
 func (r *runner) end(ctx context.Context, outcome Outcome, before ...Event) error {
+	if err := r.endOrphans(ctx); err != nil {
+		return err
+	}
 	r.mu.Lock()
 	tasks := r.run.AllTasks()
 	r.mu.Unlock()

@@ -77,6 +77,10 @@ func (r *runner) resume(ctx context.Context, id string) (err error) {
 	if r.run, err = Load(ctx, r.store, id); err != nil || !r.run.Ready() {
 		return err
 	}
+	if r.agent.Output == nil && r.run.Output != nil { // it was started by AskFor
+		typed := *r.agent
+		typed.Output, r.agent = r.run.Output, &typed
+	}
 	started := Event{Kind: EventStarted}
 	if setup := r.agent.setup(ctx); !setup.equal(r.run.Setup) {
 		started.Setup = &setup

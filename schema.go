@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -41,11 +40,44 @@ func (s *schema) validate(data []byte) error {
 	if err := json.Unmarshal(data, &value); err != nil {
 		return fmt.Errorf("not valid JSON: %w", err)
 	}
+	// Readers differ over a repeated key, so an approver could be shown one value and a tool get another.
+	if countKeys(value) != countColons(data) {
+		return errors.New("an object has the same key twice")
+	}
 	if err := s.resolved.Validate(value); err != nil {
 		tidy := strings.NewReplacer("validating root: ", "", "validating /properties/", "", "/properties/", ".", "<invalid reflect.Value>", "null")
 		return errors.New(tidy.Replace(err.Error()))
 	}
 	return nil
+}
+
+func countKeys(value any) (n int) {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, member := range value {
+			n += 1 + countKeys(member)
+		}
+	case []any:
+		for _, item := range value {
+			n += countKeys(item)
+		}
+	}
+	return n
+}
+
+// countColons counts the keys as they are written in valid JSON.
+func countColons(data []byte) (n int) {
+	for i, quoted := 0, false; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case c == ':' && !quoted:
+			n++
+		}
+	}
+	return n
 }
 
 func schemaFor(t reflect.Type) (json.RawMessage, error) {
@@ -97,67 +129,6 @@ func setEnum(s *jsonschema.Schema, tag string) error {
 		s.Enum = append(s.Enum, value)
 	}
 	return nil
-}
-
-// CallsFor returns the calls that a question suggests, going by the schema. A
-// tool with no required argument is called bare. One required string gets the
-// question or, if it is an enum, each value that the question names.
-func (t *Tool) CallsFor(question string) []Call {
-	suggest := t.Suggest
-	if suggest == nil {
-		suggest = t.schema.suggest
-	}
-	var calls []Call
-	for _, arguments := range suggest(question) {
-		calls = append(calls, Call{Name: t.Name, Arguments: arguments})
-	}
-	return calls
-}
-
-func (s *schema) suggest(question string) []json.RawMessage {
-	root := s.resolved.Schema()
-	if len(root.Required) == 0 {
-		return []json.RawMessage{[]byte("{}")}
-	}
-	name := root.Required[0]
-	property := root.Properties[name]
-	if len(root.Required) > 1 || property == nil || property.Type != "string" {
-		return nil
-	}
-	var all []json.RawMessage
-	add := func(value string) {
-		arguments, _ := json.Marshal(map[string]string{name: value})
-		all = append(all, arguments)
-	}
-	if property.Enum == nil {
-		add(question)
-	}
-	for _, value := range property.Enum {
-		if word, ok := value.(string); ok && Mentions(question, word) {
-			add(word)
-		}
-	}
-	return all
-}
-
-// Mentions reports whether text has name as whole words, whatever their case
-// and the marks between them: "Wi-Fi" mentions "wifi", and "emails" "email".
-func Mentions(text, name string) bool {
-	words := func(s string) []string {
-		return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	}
-	want, have := strings.Join(words(name), ""), words(text)
-	for i := range have {
-		joined := ""
-		for _, word := range have[i:] {
-			if joined += word; joined == want || joined == want+"s" {
-				return true
-			} else if !strings.HasPrefix(want, joined) {
-				break
-			}
-		}
-	}
-	return false
 }
 
 // same reports whether two calls ask for the same thing.

@@ -134,6 +134,8 @@ func (r *Run) applyChange(e Event) {
 	}
 }
 
+const reportDone = " was approved and is done."
+
 // Report says in code's words what has happened to the task.
 func (t Task) Report() string {
 	last := t.History[len(t.History)-1]
@@ -156,7 +158,7 @@ func (t Task) Report() string {
 	case last.By != "":
 		return fmt.Sprintf("%s is done: %s found that it did happen.%s", head, last.By, sentence(" Their note: ", last.Note))
 	}
-	report := head + " was approved and is done."
+	report := head + reportDone
 	if string(t.History[0].Arguments) != string(t.Arguments) {
 		report += " The approver corrected it: " + corrections(t.History[0].Arguments, t.Arguments) + "."
 	}

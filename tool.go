@@ -23,6 +23,10 @@ type Tool struct {
 	// Timeout bounds one call. The default is a minute, and a negative one is none.
 	Timeout time.Duration
 
+	// Agent is the agent that the tool delegates to, if any. Its writes then
+	// count as this agent's when a model claims to have acted.
+	Agent *Agent
+
 	// Cite makes a result that has no sources count as evidence under the tool's name.
 	Cite bool
 	// Recall gives the arguments that read a source again for a follow-up
@@ -196,9 +200,15 @@ func guard[T any](ctx context.Context, timeout time.Duration, fn func(context.Co
 			return value, err
 		}
 	case <-time.After(200 * time.Millisecond):
+		return zero, leftBehind{context.Cause(ctx)}
 	}
 	return zero, context.Cause(ctx)
 }
+
+// leftBehind is the error of a function that is still running.
+type leftBehind struct{ error }
+
+func (e leftBehind) Unwrap() error { return e.error }
 
 type timedOut time.Duration
 

@@ -147,6 +147,8 @@ func (r *runner) read(ctx context.Context, call Call) (err error) {
 		r.mu.Lock()
 		result, err = r.run.readResult(call.Arguments)
 		r.mu.Unlock()
+	case tool == nil && r.hasUnfinishedChild(call): // not journalled, so that mending the agent saves the run
+		return fmt.Errorf("the agent no longer has the tool %s, whose work is unfinished: put it back, and resume", call.Name)
 	case tool == nil:
 		err = fmt.Errorf("there is no tool named %q. %s", clip(call.Name, 100), r.agent.toolList())
 	case tool.Timeout < 0: // a child run keeps to the time limit by itself

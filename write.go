@@ -95,7 +95,9 @@ func (r *runner) advance(ctx context.Context, task Task) error {
 	if wait > maxRetryWait {
 		ended.Note += fmt.Sprintf("; the service asks to wait %s", wait.Round(time.Second))
 	}
-	if inDoubt = inDoubt || !sure; sure && !notDone.Retry || wait > maxRetryWait {
+	// No look-up can see what an attempt that is still running has yet to do.
+	_, running := errors.AsType[leftBehind](err)
+	if inDoubt = inDoubt || !sure; sure && !notDone.Retry || wait > maxRetryWait || running && !tool.Idempotent {
 		return fail(ended)
 	}
 	if err := change(ended); err != nil {

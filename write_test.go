@@ -45,3 +45,31 @@ func TestASureLookupLeavesNoDoubt(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAttemptThatIsStillRunningIsNotRepeated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		attempts := make(chan bool, 10)
+		notYet := func(context.Context, warrant.Task) (*warrant.Result, error) { return nil, nil }
+		agent := new(desk).agent()
+		agent.Tools[0] = warrant.NewTool(warrant.Tool{Name: "open_ticket", Timeout: time.Second, Lookup: notYet}, func(context.Context, query) (string, error) {
+			attempts <- true
+			time.Sleep(time.Hour)
+			return "", nil
+		})
+		run := ask(t, agent, warrant.PendingApproval)
+		decide(t, agent.Store, "T-001", approval)
+		contains(t, finish(t, agent.Resume(t.Context(), run.ID), warrant.PendingApproval).Answer, "outcome unknown")
+		if time.Sleep(2 * time.Hour); len(attempts) != 1 {
+			t.Errorf("%d attempts", len(attempts))
+		}
+	})
+}
+
+func TestARepeatedKeyIsRefused(t *testing.T) {
+	tool := new(desk).tool()
+	for arguments, valid := range map[string]bool{`{"text":"a","text":"b"}`: false, `{"text":"a","t\u0065xt":"b"}`: false, `{"text":"\":\\"}`: true} {
+		if err := tool.Validate([]byte(arguments)); (err == nil) != valid {
+			t.Errorf("%s: got %v", arguments, err)
+		}
+	}
+}

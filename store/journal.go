@@ -23,9 +23,16 @@ func (s *DB) Append(ctx context.Context, epoch warrant.Epoch, events ...warrant.
 		encoded[i] = string(data)
 		indexed = indexed || e.Input != nil || e.Kind == warrant.EventStarted || e.Change != nil || e.Outcome != nil
 	}
+	plain := len(events) == 1 && !indexed
+	if plain && s.dialect.insertPlain != nil {
+		if added, err := s.dialect.insertPlain(first, encoded[0], epoch); added || err != nil {
+			s.signal(warrant.RootID(first.Run))
+			return err
+		}
+	}
 	// A refusal changes nothing, and must not undo the writes that share the commit.
 	var refusal error
-	err := s.dialect.write(ctx, len(events) == 1 && !indexed, func(q querier) error {
+	err := s.dialect.write(ctx, plain, func(q querier) error {
 		if first.Seq == 1 {
 			if created, err := s.create(q, epoch, first); !created {
 				refusal = warrant.ErrConflict

@@ -10,6 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"example.com/warrant"
 )
 
 const postgresConnections = 16
@@ -52,12 +54,53 @@ func (s *DB) openPostgres(ctx context.Context, address string) error {
 			}
 			return transact(context.WithoutCancel(ctx), db, nil, fn)
 		},
+		insertPlain: (&inserter{q: s.pooled}).insert,
 		close: func() error {
 			pool.Close()
 			return db.Close()
 		},
 	}
 	return nil
+}
+
+// An inserter adds the events of many runs in one statement.
+type inserter struct {
+	group[*plainEvent]
+	q querier
+}
+
+type plainEvent struct {
+	run, data        string
+	seq, time, epoch int64
+	added            bool
+}
+
+func (in *inserter) insert(e warrant.Event, data string, epoch warrant.Epoch) (bool, error) {
+	row := &plainEvent{run: e.Run, data: data, seq: int64(e.Seq), time: e.Time.UnixMicro(), epoch: int64(epoch)}
+	err := in.join(row, in.commit)
+	return row.added, err
+}
+
+// commit passes over a locked run, so that one run never holds up the others.
+func (in *inserter) commit(events []*plainEvent) error {
+	var runs, data []string
+	var seqs, times, epochs []int64
+	byRun := map[string]*plainEvent{}
+	for _, e := range events {
+		if byRun[e.run] == nil {
+			byRun[e.run], runs, data = e, append(runs, e.run), append(data, e.data)
+			seqs, times, epochs = append(seqs, e.seq), append(times, e.time), append(epochs, e.epoch)
+		}
+	}
+	added, err := rows(context.Background(), in.q, oneColumn[string], `WITH held AS (
+			SELECT n, e.* FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::bigint[]) e (id, seq, time, data, epoch),
+			LATERAL (SELECT n FROM runs WHERE id = e.id AND epoch = e.epoch FOR NO KEY UPDATE SKIP LOCKED) r),
+		added AS (INSERT INTO events (run, seq, time, data) SELECT n, seq, time, data FROM held ON CONFLICT DO NOTHING RETURNING run)
+		SELECT id FROM held WHERE n IN (SELECT run FROM added)`, runs, seqs, times, data, epochs)
+	for _, run := range added {
+		byRun[run].added = true
+	}
+	return err
 }
 
 // Postgres returns a pool of native connections beside [DB.SQL], which opens

@@ -74,47 +74,19 @@ func (s *DB) openSQLite(ctx context.Context, path string) error {
 	return nil
 }
 
-// A writer is SQLite's one writing connection, with group commit: the first
-// caller commits for all who queued up while the commit before was on its way
-// to the disk.
+// A writer is SQLite's one writing connection.
 type writer struct {
-	mu   sync.Mutex
-	next *batch
-
-	committing sync.Mutex
-	q          querier
-}
-
-type batch struct {
-	writes []func(querier) error
-	done   chan struct{}
-	err    error
+	group[func(querier) error]
+	q querier
 }
 
 func (w *writer) write(_ context.Context, single bool, fn func(querier) error) error {
-	w.mu.Lock()
-	leads := w.next == nil
-	if leads {
-		w.next = &batch{done: make(chan struct{})}
-	}
-	b := w.next
-	b.writes = append(b.writes, fn)
-	w.mu.Unlock()
-	if !leads {
-		<-b.done
-		return b.err
-	}
-	w.committing.Lock()
-	defer w.committing.Unlock()
-	w.mu.Lock()
-	w.next = nil
-	w.mu.Unlock()
-	defer close(b.done)
-	if single && len(b.writes) == 1 {
-		return fn(w.q)
-	}
-	b.err = w.commit(b.writes)
-	return b.err
+	return w.join(fn, func(writes []func(querier) error) error {
+		if single && len(writes) == 1 {
+			return fn(w.q)
+		}
+		return w.commit(writes)
+	})
 }
 
 func (w *writer) commit(writes []func(querier) error) error {

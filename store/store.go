@@ -52,7 +52,10 @@ type dialect struct {
 	// write runs fn so that its statements take effect together, and durably.
 	// single says that fn changes the database with at most one statement.
 	write func(ctx context.Context, single bool, fn func(querier) error) error
-	close func() error
+	// insertPlain, if set, is a quicker way to add one event that leaves the index
+	// as it is. If it does not add the event, it changes nothing.
+	insertPlain func(e warrant.Event, data string, epoch warrant.Epoch) (added bool, err error)
+	close       func() error
 }
 
 // Open opens a database: PostgreSQL for a postgres:// URL, and otherwise the

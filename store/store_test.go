@@ -276,3 +276,21 @@ func TestCopyAndBackup(t *testing.T) {
 		}
 	})
 }
+
+func TestARunOutlivesTheTurnsBeforeIt(t *testing.T) {
+	db, ctx := openAt(t, dbtest.SQLite(t)), t.Context()
+	in := warrant.Input{Question: strings.Repeat("long ", 500), Session: "s"}
+	for range 6 {
+		must(answering(db).Start(ctx, in).Wait(nil))
+	}
+	agent := writing(db)
+	agent.Model.(*warranttest.Model).Context = 4096
+	run := must(agent.Start(ctx, in).Wait(nil))
+	if n := must(db.Prune(ctx, time.Now().Add(time.Hour))); n != 6 || !slices.ContainsFunc(run.Events, func(e warrant.Event) bool { return e.Compaction != nil }) {
+		t.Fatalf("pruned %d, or nothing was compacted", n)
+	}
+	approve(t, db, run)
+	if got := must(agent.Resume(ctx, run.ID).Wait(nil)); got.Status != warrant.Answered {
+		t.Errorf("the run is %s", got.Status)
+	}
+}
