@@ -45,6 +45,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"clean":       clean,
 		"BOM":         "\ufeff" + clean,
 		"CRLF":        strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":          strings.ReplaceAll(clean, "\n", "\r"),
+		"no-break":    strings.ReplaceAll(clean, ": ", ":\u00a0"),
 		"blank lines": "\n\n" + strings.Replace(clean, "tools", "\ntools", 1) + "\n\n",
 		"spaces":      strings.ReplaceAll(clean, "---\n", "--- \n"),
 		"letter case": strings.NewReplacer("maxTurns", "MaxTurns", "calculate", "Calculate").Replace(clean),

@@ -22,7 +22,7 @@ func readText(file fs.File, err error) (string, error) {
 		return "", fmt.Errorf("%s has %d bytes, and the limit is %d", info.Name(), info.Size(), maxFileBytes)
 	}
 	data, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFileBytes), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), err
 }
 
 // frontMatter splits a file. The head keeps its line numbers, and errors start with the line.
@@ -38,5 +38,6 @@ func frontMatter(text string) (head, body string, err error) {
 	if end < 0 {
 		return "", "", fmt.Errorf("%d: the front matter has no closing --- line", start+1)
 	}
-	return strings.Join(lines[:end], "\n"), strings.TrimSpace(strings.Join(lines[end+1:], "\n")), nil
+	// Text pasted from a web page brings no-break spaces, which YAML takes for letters.
+	return strings.ReplaceAll(strings.Join(lines[:end], "\n"), "\u00a0", " "), strings.TrimSpace(strings.Join(lines[end+1:], "\n")), nil
 }

@@ -150,9 +150,6 @@ func (l *loader) httpTool(entry toolEntry) ([]*warrant.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	if entry.Parameters == nil {
-		entry.Parameters = jsonSchema(`{"type":"object","properties":{}}`)
-	}
 	tool, err := httptool.New(
 		warrant.Tool{Name: entry.Name, Schema: json.RawMessage(entry.Parameters), Read: effect == "read", Idempotent: entry.Idempotent, Timeout: entry.Timeout},
 		httptool.Endpoint{URL: entry.URL, Headers: entry.Headers, Secrets: l.secrets})

@@ -135,3 +135,15 @@ func TestNamesAndSchemasFitTheProvider(t *testing.T) {
 		t.Errorf("sent %s, and read %s", sent, reply.Calls[1].Name)
 	}
 }
+
+func TestAModelStoppedForLoopingIsCutOff(t *testing.T) {
+	piece := `{"message":{"content":"\n"},"done":false}` + "\n"
+	for _, s := range []*server{
+		always(200, strings.Repeat(piece, 31)),
+		always(200, piece+`{"error":"prediction aborted, token repeat limit reached"}`),
+	} {
+		if reply := generate(t, s.open(t, "ollama:m", model.Options{}), question()); !reply.CutOff || reply.Repairs != nil {
+			t.Errorf("got %+v", reply)
+		}
+	}
+}

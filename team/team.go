@@ -106,6 +106,7 @@ func delegating(prefix string, agent *warrant.Agent, purpose string) warrant.Too
 		Description: strings.TrimSpace(fmt.Sprintf(purpose, agent.Name) + " " + agent.Description),
 		Read:        true,
 		Timeout:     -1,
+		Agent:       agent,
 	}
 }
 

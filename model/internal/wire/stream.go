@@ -45,6 +45,8 @@ type Turn struct {
 	OnText   func(string)
 
 	text, reasoning strings.Builder
+	lastPiece       string
+	repeats         int // of lastPiece, in a row
 }
 
 // Reach moves the turn on to a state, and never back.
@@ -55,10 +57,24 @@ func (t *Turn) Say(text string) {
 	if text != "" {
 		t.Reach(Writing)
 		t.text.WriteString(text)
+		t.countRepeat(text)
 		if t.OnText != nil {
 			t.OnText(text)
 		}
 	}
+}
+
+func (t *Turn) countRepeat(piece string) {
+	if piece = strings.TrimSpace(piece); piece != t.lastPiece {
+		t.lastPiece, t.repeats = piece, 0
+	}
+	t.repeats++
+}
+
+// looped reports whether Ollama stopped a model that kept writing one token. Older
+// versions just end the stream after 31. The server is well, so a retry is no cure.
+func (t *Turn) looped(err error) bool {
+	return t.repeats > 30 && errors.Is(err, io.ErrUnexpectedEOF) || strings.Contains(err.Error(), "token repeat limit")
 }
 
 // Think adds to the reply's reasoning.
@@ -66,6 +82,7 @@ func (t *Turn) Think(text string) {
 	if text != "" {
 		t.Reach(Writing)
 		t.reasoning.WriteString(text)
+		t.countRepeat(text)
 	}
 }
 
@@ -77,6 +94,10 @@ func (c *Client) Generate(ctx context.Context, path string, turn *Turn, optional
 		optional = c.accepted(optional)
 		err := c.stream(ctx, c.BaseURL+path, build(optional), turn, handle)
 		if err == nil {
+			break
+		}
+		if turn.looped(err) {
+			turn.CutOff = true
 			break
 		}
 		name := optional.blamed(err)
