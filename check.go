@@ -8,7 +8,8 @@ type Source struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	// Kind is "document" for a guide, "status" for the state of a service,
-	// "tool" for a plain tool result, or a word of the tool's own.
+	// "tool" for a plain tool result, "task" for what an earlier write
+	// returned, or a word of the tool's own.
 	Kind string `json:"kind,omitempty"`
 	URL  string `json:"url,omitempty"`
 	// Heading and Page say where in the document Text stands.

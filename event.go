@@ -75,6 +75,8 @@ type Turn struct {
 	Question string   `json:"question,omitempty"`
 	Answer   string   `json:"answer,omitempty"`
 	Sources  []Source `json:"sources,omitempty"`
+
+	done []Source // the results of its tasks, from its journal
 }
 
 // Setup is what the model is told besides the conversation.

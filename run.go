@@ -204,9 +204,13 @@ func (r *Run) AllTasks() []Task {
 	return tasks
 }
 
-// Evidence returns what the successful calls of the run and its children retrieved.
+// Evidence returns what the successful calls of the run and its children
+// retrieved, and the results of the tasks done earlier in its session.
 func (r *Run) Evidence() []Source {
 	var all []Source
+	for _, turn := range r.Earlier {
+		all = append(all, turn.done...)
+	}
 	for i := range r.Steps {
 		result := &r.Steps[i].Result
 		for _, source := range result.Sources {

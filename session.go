@@ -32,6 +32,9 @@ func recallTurns(ctx context.Context, store Store, asked Event) ([]Turn, error) 
 				return nil, err
 			}
 			for _, e := range events {
+				if c := e.Change; c != nil && c.Status == TaskDone && !e.Time.After(asked.Time) {
+					turn.done = append(turn.done, Source{ID: c.Task, Title: "Task " + c.Task, Kind: "task", Text: c.Task + reportDone + " " + c.Result})
+				}
 				if e.Kind == EventEnded && !e.Time.After(asked.Time) {
 					turn.Question, turn.Answer, turn.Sources = events[0].Input.Question, e.Outcome.Answer, e.Outcome.Sources
 				}

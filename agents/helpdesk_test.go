@@ -112,3 +112,23 @@ func TestACutAfterEveryEventGivesOneTicket(t *testing.T) {
 		}
 	})
 }
+
+func TestAFollowUpMayGiveTheTicketsNumber(t *testing.T) {
+	agent, db := helpDesk(t, dbtest.SQLite(t), agentfile.Options{})
+	ctx := t.Context()
+	run := must(agent.Start(ctx, warrant.Input{Question: "Open a ticket for my screen", Session: "s"}).Wait(nil))
+	must(warrant.Decide(ctx, db, "T-001", warrant.Decision{Status: warrant.TaskApproved, By: "Kim"}))
+	must(agent.Resume(ctx, run.ID).Wait(nil))
+	agent.Fallback = nil
+	for reply, shown := range map[string]bool{
+		"Your ticket number is **TCK-1**.\nSources: T-001":                                                                 true,
+		"Your ticket number is TCK-1. The help desk is open Monday to Friday, 08:00 to 17:00.\nSources: escalation-policy": true,
+		"Your ticket number is TCK-2.\nSources: T-001":                                                                     false,
+	} {
+		agent.Model = Script(Say(reply))
+		run := must(agent.Start(ctx, warrant.Input{Question: "What is my ticket number, and when is the help desk open?", Session: "s"}).Wait(nil))
+		if strings.HasPrefix(reply, run.Answer) != shown {
+			t.Errorf("%q became %q", reply, run.Answer)
+		}
+	}
+}

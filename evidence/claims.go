@@ -83,13 +83,13 @@ func userWords(run *warrant.Run) string {
 	return strings.Join(said, "\n\n")
 }
 
-// bearingOn picks the passages of the cited sources, and every status: leaving
-// one uncited must not be a way to contradict it.
+// bearingOn picks the passages of the cited sources, the session's done tasks,
+// and every status: leaving one uncited must not be a way to contradict it.
 func bearingOn(cited, retrieved []warrant.Source) []warrant.Source {
 	var sources []warrant.Source
 	seen := map[[2]string]bool{}
 	for _, source := range retrieved {
-		if key := [2]string{source.ID, source.Text}; source.Kind == kindStatus || !seen[key] && hasID(cited, source.ID) {
+		if key := [2]string{source.ID, source.Text}; source.Kind == kindStatus || source.Kind == kindTask || !seen[key] && hasID(cited, source.ID) {
 			sources, seen[key] = append(sources, source), true
 		}
 	}

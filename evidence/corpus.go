@@ -12,6 +12,7 @@ const (
 	kindDocument = "document"
 	kindStatus   = "status"
 	kindTool     = "tool"
+	kindTask     = "task"
 	// maxPlaces bounds the work for one word or figure of a claim, which keeps the whole check linear.
 	maxPlaces = 128
 	// maxClosest is how many passages a claim is compared with in detail.

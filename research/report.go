@@ -128,7 +128,11 @@ func (s shelf) references() string {
 		if strings.HasPrefix(ref.URL, "http") {
 			where = "<" + strings.NewReplacer("<", "%3C", ">", "%3E", " ", "%20", "\n", "", "\r", "").Replace(ref.URL) + ">"
 		}
-		list += fmt.Sprintf("\n%d. %s. %s (%s)", i+1, strings.TrimRight(literal(cmp.Or(ref.Title, ref.ID)), ".…"), where, ref.Kind)
+		title := strings.TrimRight(literal(cmp.Or(ref.Title, ref.ID)), ".…")
+		if !strings.HasSuffix(title, "?") {
+			title += "."
+		}
+		list += fmt.Sprintf("\n%d. %s %s (%s)", i+1, title, where, ref.Kind)
 	}
 	return section("References", list)
 }

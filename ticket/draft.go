@@ -27,7 +27,7 @@ const (
 type draft struct {
 	Title       string `json:"title" jsonschema:"the problem in one line"`
 	Description string `json:"description" jsonschema:"what happens, and what was tried"`
-	Priority    string `json:"priority,omitempty" enum:"low,normal,high"`
+	Priority    string `json:"priority,omitempty" enum:"low,normal,high" jsonschema:"normal by default; high only when many people cannot work, or for a security incident"`
 }
 
 func (d draft) check() error {
