@@ -109,7 +109,7 @@ func multiply(b *testing.B, db *store.DB, parked int) {
 // BenchmarkPages times each page beside many parked tasks, all of one asker, and
 // reports the memory of the server after it has stood idle for 15 seconds.
 func BenchmarkPages(b *testing.B) {
-	for _, parked := range []int{1000, 100_000} {
+	for _, parked := range []int{1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(parked), func(b *testing.B) {
 			program := servetest.Build(b)
 			for _, question := range []string{ticketRequest + " and the VPN drops", "My VPN keeps dropping", "Where is the parking space?"} {

@@ -75,12 +75,12 @@ func TestAChatFrontEndGetsNoImage(t *testing.T) {
 
 func TestAGuideMarksTheQuote(t *testing.T) {
 	const guide = "# VPN\n\n## Windows\n\nRestart the client.\n\n<!-- page 2 -->\n\n## Mac\n\nRestart the client.\n\n" +
-		"1. Open the **Settings** panel.\n2. Choose [Network](net.md). Then wait.\n3. Press the big button.\n\n```sh\nvpn up\n```\n\n| Code | Cause |\n|---|---|\n| 809 | Firewall |\n| 691 | Password |\n\nSee [the list][codes].\n\n[codes]: codes.md\n"
+		"1. Open the **Settings** panel.\n2. Choose [Network](net.md). ![Icon](i.png) Then wait.\n3. Press the big button.\n\n```sh\nvpn up\n```\n\n| Code | Cause |\n|---|---|\n| 809 | Firewall |\n| 691 | Password |\n\nSee [the list][codes].\n\n[codes]: codes.md\n"
 	marks := regexp.MustCompile(`(?s)<mark.*?</mark>`)
 	for _, c := range []struct{ heading, quote, before, want string }{
 		{"", "Restart the client.", "Windows", "restarttheclient"},
 		{"VPN > Mac", "Restart the client.", "Mac", "restarttheclient"},
-		{"", "Choose Network.", "Settings", "choosenetworkthenwait"},
+		{"", "Choose Network. Then wait.", "Settings", "choosenetworkiconthenwait"},
 		{"", "1. Open the **Settings** panel.\n\n[…]\n\n3. Press the big button.", "Mac", "openthesettingspanel pressthebigbutton"},
 		{"", "```sh\nvpn up\n```", "button", "vpnup"},
 		{"", "| 691 | Password |", "Firewall", "691 password"},

@@ -13,16 +13,16 @@ import (
 	"example.com/warrant"
 )
 
-var linkAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\]\([^)\n]*\)`) })
+var imageOrAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:!\[[^\]\n]*)?\]\([^)\n]*\)`) })
 
-// letters keeps what is the same in a guide and in a quote from it, which may be wrapped anew and lose its links.
+// letters keeps what is the same in a guide and in a quote from it, which may be wrapped anew and lose its links and images.
 func letters(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, linkAddress().ReplaceAllString(text, ""))
+	}, imageOrAddress().ReplaceAllString(text, ""))
 }
 
 // leaves are a document's smallest blocks, and the letters of their source in a row.

@@ -217,11 +217,33 @@ func (s *Server) listSessions(r *request) ([]sessionRow, error) {
 // conversation gives the latest runs of one of the user's own sessions, oldest first.
 func (s *Server) conversation(r *request, session string) ([]runView, error) {
 	runs, err := s.db.Runs(r.Context(), warrant.RunFilter{Session: session, Asker: r.user.Name, Limit: pageSize})
-	views := make([]runView, len(runs))
-	for i := 0; i < len(runs) && err == nil; i++ {
-		views[len(runs)-1-i], err = s.viewRunByID(r, runs[i].ID)
+	if err != nil {
+		return nil, err
 	}
-	return views, err
+	views, journals := make([]runView, len(runs)), readOnce{s.db, map[string][]warrant.Event{}}
+	for i, info := range runs {
+		run, err := warrant.Load(r.Context(), journals, info.ID)
+		if err == nil {
+			views[len(runs)-1-i], err = s.viewRun(r, run)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return views, nil
+}
+
+// readOnce remembers whole journals, since loading a run also reads the ten turns before it.
+type readOnce struct {
+	warrant.Store
+	read map[string][]warrant.Event
+}
+
+func (s readOnce) Events(ctx context.Context, run string, after int) (_ []warrant.Event, err error) {
+	if s.read[run] == nil {
+		s.read[run], err = s.Store.Events(ctx, run, 0)
+	}
+	return s.read[run][min(after, len(s.read[run])):], err
 }
 
 func (s *Server) getSession(r *request) ([]runView, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -163,8 +164,10 @@ func (b *browser) inspect(name string) {
 			b.t.Errorf("%s scrolls sideways (%s)", name, look.name)
 		}
 		if folder := os.Getenv("WARRANT_TEST_SHOTS"); folder != "" {
-			b.value("scrollTo(0, 0)")
-			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			height, _ := strconv.ParseInt(b.value("document.documentElement.scrollHeight"), 10, 64)
+			b.do(chromedp.EmulateViewport(look.width, height))
+			picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+			b.do(chromedp.EmulateViewport(look.width, look.height))
 			if err == nil {
 				err = os.WriteFile(filepath.Join(folder, name+"-"+look.name+".png"), picture, 0o600)
 			}
