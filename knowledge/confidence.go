@@ -15,22 +15,28 @@ const (
 	clueMissingAsked
 	clueMissingFigure
 	clueComplete
+	clueTitleShare
+	clueHasCode
+	clueLongGuide
 	clues
 )
 
 // clueWeights are fitted as rankWeights are, by logistic regression.
 var clueWeights = [clues][2]float64{
-	clueNone:          {-4.65, -5.55},
-	clueScore:         {0.145, 0.061},
-	clueLead:          {3.2, 3.4},     // over the other passages
-	clueMatched:       {0.68, 1},      // how many of the question's words it has
-	clueAffinity:      {0, 3.25},      // in meaning
-	clueUnknown:       {-0.8, 0},      // the share of the question that no document has
-	clueUnknownName:   {-1.2, -0.7},   // a product or code that no document has
-	clueMissingName:   {-0.55, -0.6},  // one that this page lacks
-	clueMissingAsked:  {-0.55, -0.55}, // the weightiest word of the asking sentence that it lacks
-	clueMissingFigure: {-0.9, -0.25},  // a figure was asked for, and none is near the question's words
-	clueComplete:      {0.8, 0.85},    // it has all or nearly all of the question
+	clueNone:          {-4.05, -4.65},
+	clueScore:         {0.102, 0.068},
+	clueLead:          {2.95, 2.95},   // over the other passages
+	clueMatched:       {1.25, 1.1},    // how many of the question's words it has
+	clueAffinity:      {0, 3.2},       // in meaning
+	clueUnknown:       {-1, -0.15},    // the share of the question that no document has
+	clueUnknownName:   {-0.95, -0.65}, // a product or code that no document has
+	clueMissingName:   {-0.8, -0.7},   // one that this page lacks
+	clueMissingAsked:  {-0.7, -0.65},  // the weightiest word of the asking sentence that it lacks
+	clueMissingFigure: {-0.8, -0.6},   // a figure was asked for, and none is near the question's words
+	clueComplete:      {0.3, 0.25},    // it has all or nearly all of the question
+	clueTitleShare:    {1.7, 1.15},    // the guide is about this
+	clueHasCode:       {0.3, 1.25},    // if that was asked for
+	clueLongGuide:     {-0.4, -0.5},   // the answer may well be in another part of it
 }
 
 // confidence estimates the chance that the first of matches answers the question.
@@ -69,6 +75,7 @@ func (q *query) clues(matches []*match) []float64 {
 	v[clueMatched], v[clueUnknown] = math.Log1p(v[clueMatched]), v[clueUnknown]/all
 	v[clueComplete] = math.Pow(has/all, 4)
 	v[clueMissingFigure] = float64(btoi(q.units != nil && m.signs[signFigure] == 0))
+	v[clueTitleShare], v[clueHasCode], v[clueLongGuide] = m.signs[signTitleShare], m.signs[signHasCode], math.Log(float64(m.page.inDocument))
 	return v[:]
 }
 

@@ -12,7 +12,7 @@ const (
 	// quoteBytes is the room for an answer's quotes, each under its title and with "> " before its lines.
 	quoteBytes = 1480
 	// sure is the least Score at which a passage is quoted as the answer.
-	sure = 0.6
+	sure = 0.65
 	// omission marks where an excerpt leaves out part of a list, table or code block.
 	omission = "[…]"
 )
