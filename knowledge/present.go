@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	resultBytes = 5800 // under 1,500 tokens
+	resultBytes = 5950 // under 1,500 tokens
 	wholeBytes  = 2000 // the best guide comes whole if it is no longer
 	briefBytes  = 550
 
@@ -40,7 +40,7 @@ func present(question string, q *query, matches []*match) (result warrant.Result
 		}
 	}
 	var shown []*match
-	for _, m := range slices.Concat(wanted, matches[first:min(len(matches), first+20)]) {
+	for _, m := range slices.Concat(wanted, matches[first:min(len(matches), first+24)]) {
 		repeats := func(other *match) bool { return other.passage().text == m.passage().text }
 		if slices.ContainsFunc(shown, repeats) || !slices.Contains(wanted, m) && !q.related(m) {
 			continue
@@ -89,7 +89,11 @@ func (r renderer) render(shown []*match) warrant.Result {
 			note = fmt.Sprintf(` read_guide_page="%d"`, s.page.key%filePages+1)
 		}
 		if shown = shown[s.length:]; source.Text != "" {
-			result.Text, result.Sources = result.Text+fence(source, note), append(result.Sources, source)
+			tagged := source
+			if n := len(result.Sources); n > 0 && result.Sources[n-1].ID == source.ID {
+				tagged.Title = "" // it has just been said
+			}
+			result.Text, result.Sources = result.Text+fence(tagged, note), append(result.Sources, source)
 		}
 	}
 	return result
@@ -141,7 +145,10 @@ func document(id, title, text string) warrant.Source {
 }
 
 func fence(s warrant.Source, note string) string {
-	tag := fmt.Sprintf("id=%q title=%q", s.ID, s.Title)
+	tag := fmt.Sprintf("id=%q", s.ID)
+	if s.Title != "" {
+		tag += fmt.Sprintf(" title=%q", s.Title)
+	}
 	if s.Heading != "" {
 		tag += fmt.Sprintf(" section=%q", s.Heading)
 	}

@@ -10,7 +10,7 @@ import (
 
 const (
 	// quoteBytes is the room for an answer's quotes, each under its title and with "> " before its lines.
-	quoteBytes = 1480
+	quoteBytes = 1495
 	// sure is the least Score at which a passage is quoted as the answer.
 	sure = 0.65
 	// omission marks where an excerpt leaves out part of a list, table or code block.
@@ -33,15 +33,24 @@ func Quote(question string, found []warrant.Source) []warrant.Source {
 	}
 	best := found[order[0]]
 	order = slices.DeleteFunc(order, func(i int) bool {
-		return found[i].Score < 0.4*best.Score && (found[i].ID != best.ID || found[i].Score < 0.2*best.Score)
+		return found[i].Score < 0.3*best.Score && (found[i].ID != best.ID || found[i].Score < 0.2*best.Score)
 	})
 	order = order[:min(len(order), 3)]
 	quotes, room := make([]warrant.Source, len(found)), quoteBytes
 	for n, i := range order {
 		source := found[i]
-		room -= len(source.Title) + 14
-		source.Quote = focus(question, source, room)
-		if size := quotedSize(source.Quote); source.Quote != "" && (n == 0 || size <= room) {
+		label := 2
+		if !slices.ContainsFunc(quotes, func(s warrant.Source) bool { return s.ID == source.ID }) {
+			label = len(source.Title) + 12
+		}
+		source.Quote = focus(question, source, room-label)
+		if n+1 < len(order) { // leave room for the next, but not by cutting a procedure
+			spare := min(quotedSize(found[order[n+1]].Text)+40, briefBytes)
+			if brief := focus(question, source, room-label-spare); brief != "" && !strings.Contains(brief, omission) {
+				source.Quote = brief
+			}
+		}
+		if size := label + quotedSize(source.Quote); source.Quote != "" && (n == 0 || size <= room) {
 			quotes[i], room = source, room-size
 		}
 	}
