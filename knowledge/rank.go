@@ -32,23 +32,23 @@ const (
 // rankWeights says what each sign is worth, without an embedder and with one.
 // They were fitted by softmax regression on the sets that docs/documents.md names.
 var rankWeights = [signs][2]float64{
-	signWords:        {2, 1.1},     // BM25, with its title and headings
-	signCover:        {1.2, 1.25},  // how much of the question it has at all
-	signTitle:        {0.9, 0.4},   // how much of the question its title has
-	signTitleShare:   {1.5, 0.95},  // how much of its title is in the question
-	signHeadingShare: {1.4, 0.5},   // the same for its headings
-	signPhrases:      {0.5, 0.4},   // see tally
-	signDense:        {1.75, 1.45}, // see tally
-	signFigure:       {0.75, 1},    // see tally
-	signPage:         {1.4, 0.7},   // BM25 of its page
-	signNeighbours:   {0.35, 0.25}, // of the passages before and after it
-	signLinks:        {-1, -1},     // a list of links only points at the answer
-	signNear:         {0, 0.9},     // in meaning
-	signPageNear:     {0, 0.95},    // of its page's nearest passage
-	signHasFigure:    {1.1, 0.6},   // if one was asked for
-	signHasCode:      {0.4, 0.8},   // likewise
-	signLength:       {0.1, 0.4},   // embeddings favour scraps
-	signIntroduction: {-0.5, -0.7}, // it names every topic, and settles none
+	signWords:        {2.05, 1.05},  // BM25, with its title and headings
+	signCover:        {1.3, 1.15},   // how much of the question it has at all
+	signTitle:        {0.8, 0.45},   // how much of the question its title has
+	signTitleShare:   {1.6, 1},      // how much of its title is in the question
+	signHeadingShare: {1.6, 0.4},    // the same for its headings
+	signPhrases:      {0.3, 0.35},   // see tally
+	signDense:        {1.5, 1.2},    // see tally
+	signFigure:       {0.6, 1},      // see tally
+	signPage:         {1.5, 0.85},   // BM25 of its page
+	signNeighbours:   {0.2, 0.2},    // of the passages before and after it
+	signLinks:        {-0.8, -0.9},  // a list of links only points at the answer
+	signNear:         {0, 1},        // in meaning
+	signPageNear:     {0, 0.95},     // of its page's nearest passage
+	signHasFigure:    {1.05, 0.5},   // if one was asked for
+	signHasCode:      {0.4, 0.8},    // likewise
+	signLength:       {0.25, 0.7},   // embeddings favour scraps
+	signIntroduction: {-0.3, -0.35}, // it names every topic, and settles none
 }
 
 // A match is a passage, and how it fits a question.

@@ -51,7 +51,7 @@ func (a *app) gapsCommand() *cobra.Command {
 				}
 			}
 			if len(gaps) < len(all) {
-				a.log.line(plain, "There are %d more topics; -n 0 lists all.", len(all)-len(gaps))
+				a.log.line(plain, "Topics not shown: %d. Use -n 0 for all.", len(all)-len(gaps))
 			}
 			return nil
 		},
