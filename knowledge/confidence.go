@@ -88,8 +88,12 @@ func (q *query) related(m *match) bool {
 	var words, has, all float64
 	for i, c := range q.concepts {
 		if q.isTopic(i) {
-			words += m.has[i] + float64(btoi(m.title[i] >= 1 && !actionWords()[c.term]))
-			has, all = has+c.weight*m.has[i], all+c.weight
+			sure := m.has[i]
+			if c.meant != "" { // a guessed spelling is under half a word
+				sure = min(sure, 0.45)
+			}
+			words += sure + float64(btoi(m.title[i] >= typoFit && !actionWords()[c.term]))*sure
+			has, all = has+c.weight*sure, all+c.weight
 		}
 	}
 	return all > 0 && (words >= 1.5 || has >= 0.4*all || m.affinity >= 0.25)

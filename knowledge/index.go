@@ -8,8 +8,8 @@
 // A search has two stages. FTS5, and the [Embedder] if there is one, propose a
 // few dozen pages. Their passages are then ranked in Go by their words,
 // headings, phrases and meaning. Rank says which passage is best, not whether
-// it is any good, so each also gets a confidence from how much of the question
-// it covers. That is [warrant.Source.Score], on which [Quote] decides.
+// it is any good, so a second formula weighs its lead over the others against
+// what it lacks of the question. That is [warrant.Source.Score], on which [Quote] decides.
 package knowledge
 
 import (

@@ -11,7 +11,7 @@ import (
 func prose(markdown string) string {
 	var out strings.Builder
 	for line := range strings.Lines(markdown) {
-		if line[0] == '[' && strings.Contains(line, "]: ") && len(strings.Fields(line[strings.Index(line, "]: "):])) == 2 {
+		if _, target, _ := strings.Cut(line, "]: "); line[0] == '[' && len(strings.Fields(target)) == 1 {
 			continue
 		}
 		for {

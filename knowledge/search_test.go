@@ -19,7 +19,7 @@ var office = files{
 	"wifi.md":     "# Wi-Fi\n\nJoin the network Staff. A guest code lasts 24 hours.\n",
 	"portal.md":   "# Portal\n\nTo sign in, use your badge number.\n",
 	"errors.md":   "# Known faults\n\n## Error 0x80070005\n\nAccess is denied. Run the installer as administrator.\n\n## Error 0x80070020\n\nClose other programs.\n",
-	"images.md":   "# Containers\n\nBuild an image from a recipe, and push it to the registry.\n",
+	"images.md":   "# Containers\n\nBuild an image from a recipe, and push it to the registry with your ca-key.\n",
 	"fi.md":       "# Tulostaminen\n\nTulostimen värikasetti vaihdetaan etuluukusta.\n",
 	"de.md":       "# Urlaub\n\nDer Urlaubsantrag wird im Büro genehmigt.\n",
 	"ru.md":       "# Пропуск\n\nЗамена пропуска занимает два дня.\n",
