@@ -197,13 +197,22 @@ func btoi(b bool) int {
 
 // language returns the stop words of a question that is not in English.
 func language(all []word) (stop map[string]bool) {
+	var plain []string
+	for _, w := range all {
+		if !strings.ContainsFunc(w.text[1:], unicode.IsUpper) {
+			plain = append(plain, fold(w.text))
+		}
+	}
 	count := func(set map[string]bool) (n int) {
-		for _, w := range all {
-			n += btoi(set[fold(w.text)] && !strings.ContainsFunc(w.text[1:], unicode.IsUpper))
+		for _, w := range plain {
+			n += btoi(set[w])
 		}
 		return n
 	}
 	most := count(stopWords())
+	if 3*most >= len(plain) {
+		return nil
+	}
 	for _, set := range foreignStopWords {
 		if n := count(set()); n > most {
 			most, stop = n, set()
