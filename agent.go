@@ -39,8 +39,8 @@ type Agent struct {
 	Output json.RawMessage
 	// Contact says where to turn. It is added to needs_info and stopped outcomes.
 	Contact string
-	// Redact, if set, takes secrets out of a question and of the turns before
-	// it, ahead of the journal and the model.
+	// Redact, if set, takes secrets out of an [Input]'s question, turns and
+	// calls, ahead of the journal and the model.
 	Redact func(string) string
 
 	// Prefetch names reads that code makes before the first model call, with
@@ -191,10 +191,7 @@ func (a *Agent) asked(ctx context.Context, in Input) (Event, error) {
 		in.Earlier, err = sessionRefs(ctx, a.store(), in)
 	}
 	if a.Redact != nil {
-		in.Question, in.Earlier = a.Redact(in.Question), slices.Clone(in.Earlier)
-		for i := range in.Earlier {
-			in.Earlier[i].Question = a.Redact(in.Earlier[i].Question)
-		}
+		in = in.redacted(a.Redact)
 	}
 	id := in.ID
 	if id == "" {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // The runtime's own checks. The agent's checks share one chance at repair, and
@@ -89,11 +90,9 @@ func (r *runner) judge(ctx context.Context) error {
 		}
 		text = rest
 	}
-	if strings.Contains(text, "_INFO") {
-		if at := needInfo().FindStringIndex(text); at != nil {
-			// Only the question is shown: what stands before it has passed no check.
-			return r.askUser(ctx, parseDraft(text[at[1]:]).Text)
-		}
+	// Only the question is shown: what stands before it has passed no check.
+	if question, ok := followUpIn(text); ok {
+		return r.askUser(ctx, question)
 	}
 	for _, name := range r.agent.Require {
 		if failure, ok := run.ran(name); failure != "" {
@@ -105,10 +104,26 @@ func (r *runner) judge(ctx context.Context) error {
 	return r.check(ctx, text)
 }
 
+// followUpIn finds what follows NEED_INFO. In a quotation it is a document's word, not the model's.
+func followUpIn(text string) (question string, ok bool) {
+	if !strings.Contains(text, "_INFO") {
+		return "", false
+	}
+	for _, at := range needInfo().FindAllStringIndex(text, -1) {
+		if line := text[strings.LastIndex(text[:at[0]], "\n")+1:]; !strings.HasPrefix(line, ">") || at[0] <= len("> ") {
+			return parseDraft(text[at[1]:]).Text, true
+		}
+	}
+	return "", false
+}
+
 // askUser ends the run with the model's follow-up question, if it may be shown.
 func (r *runner) askUser(ctx context.Context, question string) error {
 	if question == "" {
 		return r.conclude(ctx, r.run.followUp())
+	}
+	if !strings.ContainsFunc(question, unicode.IsLetter) { // a small model copying the format
+		return r.refuse(ctx, checkComplete, "NEED_INFO must be followed by a question for the user. Ask one, or give your answer.", r.run.followUp())
 	}
 	for _, check := range r.agent.Checks {
 		if check.FollowUp == nil {

@@ -2,6 +2,7 @@ package warrant_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -188,5 +189,30 @@ func TestKnownTicketsMayBeSpokenOf(t *testing.T) {
 		if run, err := agent.Start(t.Context(), warrant.Input{Question: "Which?", Earlier: earlier}).Wait(nil); err != nil || (run.Answer == text) != shown {
 			t.Errorf("%q: got %q, %v", text, run.Answer, err)
 		}
+	}
+}
+
+func TestWhatCountsAsAFollowUp(t *testing.T) {
+	for reply, want := range map[string]string{
+		"No guide has it. NEED_INFO: Tell me the model.": "Tell me the model.",
+		"> NEED_INFO: Which one?":                        "Which one?",
+		"It says:\n> Write NEED_INFO: here.":             "It says:\n> Write NEED_INFO: here.",
+		"Sure.\nNEED_INFO: 100%.":                        "Second try.",
+	} {
+		if run, err := (&warrant.Agent{Model: Script(Say(reply), Say("Second try."))}).Ask(t.Context(), "Help"); err != nil || run.Answer != want {
+			t.Errorf("%q became %q, %v", reply, run.Answer, err)
+		}
+	}
+}
+
+func TestRedactCoversTheWholeInput(t *testing.T) {
+	agent := new(desk).agent()
+	agent.Redact = strings.NewReplacer("hunter\n2", "[removed]").Replace
+	run := finish(t, agent.Start(t.Context(), warrant.Input{
+		Question: "hunter\n2", Earlier: []warrant.Turn{{Question: "hunter\n2", Answer: "hunter\n2"}},
+		Calls: []warrant.Call{{Name: "open_ticket", Arguments: []byte(`{"text":"\"hunter\n2\""}`)}},
+	}), warrant.PendingApproval)
+	if journal, _ := json.Marshal(run.Events); strings.Contains(string(journal), "hunter") {
+		t.Error(string(journal))
 	}
 }

@@ -53,7 +53,7 @@ func TestATaskThatNothingWillResumeGoesToAPerson(t *testing.T) {
 	agent := &warrant.Agent{Tools: []*warrant.Tool{careless}, Model: Script(Call("ask", "{}"), Say("Fine."))}
 	run := ask(t, agent, warrant.PendingApproval)
 	decide(t, agent.Store, "T-001", approval)
-	contains(t, finish(t, agent.Resume(t.Context(), run.ID), warrant.PendingApproval).Answer, "failed", "has ended")
+	contains(t, lastNote(finish(t, agent.Resume(t.Context(), run.ID), warrant.PendingApproval).AllTasks()[0]), "has ended")
 	noneResumable(t, agent.Store)
 }
 

@@ -17,6 +17,9 @@ type Decision struct {
 	Note   string
 	// Arguments, with TaskApproved, replaces the proposed arguments.
 	Arguments json.RawMessage
+	// Seen, if not 0, is how many lines of the task's History the person saw. A
+	// task that has moved on since is refused, so a repeated approval cannot order a retry.
+	Seen int
 }
 
 // Decide records a decision. It does not act: resuming the task's run does. A
@@ -48,6 +51,9 @@ func (r *Run) decide(t *Task, d Decision) (*Change, error) {
 	}
 	if !slices.Contains(moves, move{t.Status, d.Status, true}) {
 		return nil, fmt.Errorf("%s is %s, and a person cannot make it %s", t.ID, t.Status, d.Status)
+	}
+	if d.Seen != 0 && d.Seen != len(t.History) {
+		return nil, fmt.Errorf("%s has changed since you saw it, and is now %s", t.ID, t.Status)
 	}
 	change := &Change{Task: t.ID, Status: d.Status, By: d.By, Note: d.Note}
 	if d.Arguments == nil || (Call{Arguments: d.Arguments}).same(Call{Arguments: t.Arguments}) {

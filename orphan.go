@@ -66,7 +66,7 @@ func (r *runner) endOrphan(ctx context.Context, id string) (_ *Run, err error) {
 		}
 		change := &Change{Task: task.ID, Status: TaskFailed, Note: why}
 		if task.uncertain || task.inFlight {
-			change.Note = "outcome unknown: " + why
+			change.Note = outcomeUnknown + why
 		}
 		if err := o.record(ctx, Event{Kind: EventTask, Change: change}); err != nil {
 			return nil, err

@@ -20,7 +20,7 @@ var (
 
 func isNotFound(err error) bool { return errors.Is(err, ErrNotFound) }
 
-// An Epoch counts the times that a run's lease was taken.
+// An Epoch goes up each time that a run's lease is taken.
 type Epoch int64
 
 // The epochs that [Store.Append] treats specially.

@@ -90,6 +90,27 @@ type Change struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
+// String says in a few words what happened.
+func (c Change) String() string {
+	text := string(c.Status)
+	switch {
+	case c.Call != "":
+		text = "proposed"
+	case c.Attempt > 0:
+		text = fmt.Sprintf("attempt %d", c.Attempt)
+	case c.By != "" && c.Arguments != nil:
+		text += fmt.Sprintf(" by %s, corrected to %s", c.By, c.Arguments)
+	case c.By != "":
+		text += " by " + c.By
+	case c.Status == TaskApproved:
+		text = "the attempt failed"
+	}
+	if detail := strings.TrimSpace(c.Result + " " + c.Note); detail != "" {
+		text += ": " + detail
+	}
+	return text
+}
+
 func (r *Run) task(id string) *Task {
 	if i := slices.IndexFunc(r.Tasks, func(t Task) bool { return t.ID == id }); i >= 0 {
 		return &r.Tasks[i]
@@ -134,7 +155,10 @@ func (r *Run) applyChange(e Event) {
 	}
 }
 
-const reportDone = " was approved and is done."
+const (
+	reportDone     = " was approved and is done."
+	outcomeUnknown = "outcome unknown: "
+)
 
 // Report says in code's words what has happened to the task.
 func (t Task) Report() string {
@@ -153,8 +177,12 @@ func (t Task) Report() string {
 		return head + " is approved, and will be carried out when the run is resumed."
 	case t.Status == TaskRejected:
 		return fmt.Sprintf("%s was rejected by %s, so nothing was created or changed.%s", head, last.By, sentence(" Their note: ", last.Note))
-	case t.Status == TaskFailed:
-		return head + " failed, and is waiting for a person to look into it." + sentence(" Cause: ", last.Note)
+	case t.Status == TaskFailed && strings.HasPrefix(last.Note, outcomeUnknown):
+		return head + " failed (outcome unknown), and is waiting for a person to look into it."
+	case t.Status == TaskFailed && last.Fingerprint != "":
+		return head + " was not carried out" + sentence(": ", last.Note)
+	case t.Status == TaskFailed: // the cause may quote a service's internals, so it stays in the history
+		return head + " failed, and is waiting for a person to look into it."
 	case last.By != "":
 		return fmt.Sprintf("%s is done: %s found that it did happen.%s", head, last.By, sentence(" Their note: ", last.Note))
 	}

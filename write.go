@@ -39,7 +39,7 @@ func (r *runner) advance(ctx context.Context, task Task) error {
 	inDoubt := task.uncertain || task.inFlight
 	fail := func(c Change) error {
 		if c.Status = TaskFailed; inDoubt {
-			c.Note = "outcome unknown: " + c.Note
+			c.Note = outcomeUnknown + c.Note
 		}
 		return change(c)
 	}

@@ -73,3 +73,15 @@ func TestARepeatedKeyIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAStaleApprovalOrdersNoRetry(t *testing.T) {
+	agent := (&desk{fail: errors.New("reset")}).agent()
+	run := ask(t, agent, warrant.PendingApproval)
+	seen := approval
+	seen.Seen = len(run.Tasks[0].History)
+	decide(t, agent.Store, "T-001", seen)
+	finish(t, agent.Resume(t.Context(), run.ID), warrant.PendingApproval)
+	if _, err := warrant.Decide(t.Context(), agent.Store, "T-001", seen); !errors.Is(err, warrant.ErrRefused) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -63,7 +63,7 @@ func (s *DB) Backup(ctx context.Context, path string) error {
 	}
 	err = s.CopyTo(ctx, backup)
 	if err == nil { // Close would not report a checkpoint that failed
-		_, err = backup.db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
+		_, err = backup.Scrub(ctx)
 	}
 	if err := errors.Join(err, backup.Close()); err != nil {
 		return err

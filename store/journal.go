@@ -80,10 +80,15 @@ func (s *DB) create(q querier, epoch warrant.Epoch, asked warrant.Event) (bool, 
 	if id := warrant.RootID(info.ID); id != info.ID {
 		root = id
 	}
+	// An erased run's id can come back while a worker still holds its lease, so epochs must not repeat.
+	first := int64(epoch)
+	if epoch == warrant.NoLease {
+		first = time.Now().UnixMicro()
+	}
 	added, err := q.exec(`INSERT INTO runs (id, root, agent, question, asker, session, status, created, updated, epoch, lease_until)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9, CASE WHEN $10 THEN `+s.leaseEnd()+` ELSE 0 END) ON CONFLICT DO NOTHING`,
 		info.ID, root, storable(info.Agent), storable(info.Question), storable(info.Asker), storable(info.Session),
-		string(info.Status), info.Created.UnixMicro(), int64(epoch), epoch != warrant.NoLease)
+		string(info.Status), info.Created.UnixMicro(), first, epoch != warrant.NoLease)
 	return added > 0, err
 }
 

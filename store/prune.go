@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -44,5 +46,28 @@ func (s *DB) Delete(ctx context.Context, runs ...string) error {
 			return err
 		}
 	}
-	return nil
+	_, err := s.Scrub(ctx)
+	return err
+}
+
+// Scrub empties SQLite's log, which still has the pages of what was deleted. It
+// does not wait: while another connection reads, done is false, and it is to be
+// called again. PostgreSQL reuses such space when it vacuums.
+func (s *DB) Scrub(ctx context.Context) (done bool, err error) {
+	if s.postgres != nil {
+		return true, nil
+	}
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close()
+	q := querier{conn}
+	if _, err := q.exec("PRAGMA busy_timeout = 100"); err != nil {
+		return false, err
+	}
+	var busy, pages int
+	err = conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &pages, &pages)
+	_, restored := q.exec(fmt.Sprint("PRAGMA busy_timeout = ", busyTimeout.Milliseconds()))
+	return err == nil && busy == 0, errors.Join(err, restored)
 }

@@ -294,3 +294,25 @@ func TestARunOutlivesTheTurnsBeforeIt(t *testing.T) {
 		t.Errorf("the run is %s", got.Status)
 	}
 }
+
+func TestAnErasedRunsWorkerCannotWriteToItsNamesake(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, address string) {
+		db, ctx := openAt(t, address), t.Context()
+		claim := func(question string) warrant.Epoch {
+			return must(db.Claim(ctx, must(answering(db).Submit(ctx, warrant.Input{ID: "same", Question: question}))))
+		}
+		old := claim("an erased secret")
+		if err := db.Delete(ctx, "same"); err != nil {
+			t.Fatal(err)
+		}
+		claim("new")
+		if err := db.Append(ctx, old, warrant.Event{Run: "same", Seq: 2, Kind: warrant.EventFellBack}); !errors.Is(err, warrant.ErrFenced) {
+			t.Errorf("got %v", err)
+		}
+		for _, file := range []string{address, address + "-wal"} {
+			if data, _ := os.ReadFile(file); strings.Contains(string(data), "an erased secret") {
+				t.Errorf("%s still has the text", file)
+			}
+		}
+	})
+}

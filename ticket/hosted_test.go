@@ -132,7 +132,7 @@ func TestHostedFaults(t *testing.T) {
 		} {
 			t.Run(system+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				report := draft(t, c.service.start(t, system)).approve(t).Report()
+				report := told(draft(t, c.service.start(t, system)).approve(t))
 				if !strings.Contains(report, c.want) || len(c.service.made()) != c.issues || strings.Contains(report, "you sent") && !strings.Contains(report, `[secret]"}`) {
 					t.Errorf("%s; %d issues", report, len(c.service.made()))
 				}
@@ -145,7 +145,7 @@ func TestAPersonOrdersAnotherTry(t *testing.T) {
 	t.Parallel()
 	service := &standIn{first: drop, anonymous: true}
 	desk := draft(t, service.start(t, "jira"))
-	if report := desk.approve(t).Report(); !strings.Contains(report, "outcome unknown") || !strings.Contains(report, "anonymous") {
+	if report := told(desk.approve(t)); !strings.Contains(report, "outcome unknown") || !strings.Contains(report, "anonymous") {
 		t.Fatal(report)
 	}
 	if task := desk.approve(t); task.Status != warrant.TaskDone || len(service.made()) != 1 {

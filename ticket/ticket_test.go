@@ -93,7 +93,7 @@ func TestLocal(t *testing.T) {
 }
 
 func TestLocalWithoutADatabase(t *testing.T) {
-	report := draft(t, open(t, ticket.Config{})).approve(t).Report()
+	report := told(draft(t, open(t, ticket.Config{})).approve(t))
 	if !strings.Contains(report, "this agent has none") || strings.Contains(report, "unknown") {
 		t.Error(report)
 	}
@@ -159,4 +159,9 @@ func TestATypedPasswordIsNotCopiedIntoATicket(t *testing.T) {
 	if body := made[0].Body; strings.Contains(body, "Hunter2024") || strings.Contains(body, "PIN: 4711") || !strings.Contains(body, "and it fails") {
 		t.Error(body)
 	}
+}
+
+// told is what the asker and the approver learn of a task.
+func told(task warrant.Task) string {
+	return task.Report() + " " + task.History[len(task.History)-1].Note
 }

@@ -126,7 +126,11 @@ func (s suite) leases() {
 		}
 	}
 	s.append(nil, warrant.NoLease, asked("submitted", warrant.Input{}))
-	s.claim("submitted", 1, nil)
+	epoch, err := s.store.Claim(s.Context(), "submitted")
+	if err != nil || epoch < warrant.FirstEpoch {
+		s.Fatalf("claiming a submitted run: got %d, %v", epoch, err)
+	}
+	s.append(nil, epoch, noted("submitted", 2))
 }
 
 func (s suite) runs() {

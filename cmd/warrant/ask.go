@@ -74,6 +74,7 @@ func (a *app) hintAtTasks(run *warrant.Run) {
 		case task.Status == warrant.TaskPending:
 			a.log.line(dim, "\nTo decide: warrant approve %s (or reject), then warrant resume %[1]s", task.ID)
 		case task.Status == warrant.TaskFailed:
+			a.out.line(plain, "Cause: %s", brief(task.History[len(task.History)-1].Note, 2000))
 			a.log.line(dim, "\nTo try again: warrant approve %s. If it did happen: warrant approve %[1]s --done. Then warrant resume %[1]s", task.ID)
 		}
 	}

@@ -108,7 +108,7 @@ func (c *chat) offerDecisions(ctx context.Context, run *warrant.Run) (decided bo
 				break
 			}
 			c.log.line(red, "%v", err)
-			if !errors.Is(err, warrant.ErrRefused) {
+			if !errors.Is(err, warrant.ErrRefused) || decision.Arguments == nil { // only a correction is worth another try
 				break
 			}
 		}
@@ -117,7 +117,7 @@ func (c *chat) offerDecisions(ctx context.Context, run *warrant.Run) (decided bo
 }
 
 func (c *chat) askDecision(ctx context.Context, task warrant.Task) (d warrant.Decision, ok bool) {
-	d = warrant.Decision{Status: warrant.TaskApproved, By: c.user}
+	d = warrant.Decision{Status: warrant.TaskApproved, By: c.user, Seen: len(task.History)}
 	answer, ok := c.prompt(ctx, "Approve "+task.ID+"? [y]es, [n]o, [e]dit, or Enter for later: ")
 	switch strings.ToLower(answer) {
 	case "y", "yes":

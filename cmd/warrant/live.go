@@ -74,7 +74,7 @@ func describe(e warrant.Event) (lines []styledLine) {
 			add(dim, "← ", "%s: %s", e.Step.Name, gist(e.Step.Result))
 		}
 	case warrant.EventTask:
-		add(yellow, "• ", "%s %s", e.Change.Task, describeChange(*e.Change))
+		add(yellow, "• ", "%s %s", e.Change.Task, e.Change)
 	case warrant.EventCheckFailed:
 		add(yellow, "✗ ", "check %q failed: %s", e.Name, e.Text)
 	case warrant.EventFellBack:

@@ -69,28 +69,8 @@ func printTask(p *printer, task warrant.Task) {
 		p.line(cyan, "  %s: %s", brief(name, 100), value)
 	}
 	for _, change := range task.History {
-		p.line(dim, "  %s  %s", localTime(change.Time), brief(describeChange(change), 2000))
+		p.line(dim, "  %s  %s", localTime(change.Time), brief(change.String(), 2000))
 	}
-}
-
-func describeChange(c warrant.Change) string {
-	text := string(c.Status)
-	switch {
-	case c.Call != "":
-		text = "proposed"
-	case c.Attempt > 0:
-		text = fmt.Sprintf("attempt %d", c.Attempt)
-	case c.By != "" && c.Arguments != nil:
-		text += fmt.Sprintf(" by %s, corrected to %s", c.By, c.Arguments)
-	case c.By != "":
-		text += " by " + c.By
-	case c.Status == warrant.TaskApproved:
-		text = "the attempt failed"
-	}
-	if detail := strings.TrimSpace(c.Result + " " + c.Note); detail != "" {
-		text += ": " + detail
-	}
-	return text
 }
 
 func (a *app) approveCommand() *cobra.Command {
