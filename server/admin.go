@@ -87,11 +87,7 @@ func (s *Server) erase(ctx context.Context, runs ...string) error {
 	if err := s.db.Delete(ctx, runs...); err != nil {
 		return err
 	}
-	err := s.dropOrphans(ctx)
-	if err == nil && s.db.Postgres() == nil { // SQLite's log still has the old pages
-		_, err = exec(ctx, s.db, "PRAGMA wal_checkpoint(TRUNCATE)")
-	}
-	return err
+	return s.dropRemains(ctx)
 }
 
 // eraseUser also serves for an asker who has no account, as one of the command line has not.
@@ -155,8 +151,13 @@ func (s *Server) prune(ctx context.Context) error {
 	return err
 }
 
-func (s *Server) dropOrphans(ctx context.Context) error {
+// dropRemains ends each round of deleting. SQLite's log still has the old pages,
+// and cannot be emptied while another process reads, so tidy comes back to it.
+func (s *Server) dropRemains(ctx context.Context) error {
 	_, err := exec(ctx, s.db, "DELETE FROM feedback WHERE NOT EXISTS (SELECT 1 FROM runs WHERE id = run)")
+	if err == nil {
+		_, err = s.db.Scrub(ctx)
+	}
 	return err
 }
 
@@ -166,5 +167,5 @@ func (s *Server) tidy(ctx context.Context) error {
 	_, tokens := exec(ctx, s.db, "DELETE FROM tokens WHERE NOT "+unexpired, time.Now().UnixMicro())
 	_, notices := exec(ctx, s.db, "DELETE FROM notices WHERE NOT EXISTS (SELECT 1 FROM tasks WHERE id = task AND "+taskIsOpen+")")
 	_, counting := s.overview(ctx)
-	return cmp.Or(pruning, tokens, notices, s.dropOrphans(ctx), counting)
+	return cmp.Or(pruning, tokens, notices, s.dropRemains(ctx), counting)
 }

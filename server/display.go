@@ -20,7 +20,7 @@ import (
 func templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		"markdown": renderAnswer, "words": words, "gist": gist, "exact": exact, "line": web.Line, "pathEscape": url.PathEscape,
-		"state": state, "cost": cost, "duration": duration, "change": describeChange, "caption": caption,
+		"state": state, "cost": cost, "duration": duration, "change": change, "caption": caption,
 		"sentence": func(text string) string { return capital(text) + "." },
 		"when": func(t time.Time) template.HTML {
 			return template.HTML(t.UTC().Format(`<time datetime="2006-01-02T15:04:05Z">2 Jan 2006, 15:04 UTC</time>`))
@@ -101,25 +101,7 @@ func caption(source warrant.Source) string {
 	return cmp.Or(place, web.Line(plainText(source.Quote), 200))
 }
 
-func describeChange(c warrant.Change) string {
-	text := state(c.Status)
-	switch {
-	case c.Call != "":
-		text = "Proposed"
-	case c.Attempt > 0:
-		text = fmt.Sprintf("Attempt %d", c.Attempt)
-	case c.By != "" && c.Arguments != nil:
-		text = "Corrected and approved by " + c.By
-	case c.By != "":
-		text += " by " + c.By
-	case c.Status == warrant.TaskApproved:
-		text = "The attempt failed"
-	}
-	if detail := strings.TrimSpace(c.Result + " " + c.Note); detail != "" {
-		text += ": " + detail
-	}
-	return text
-}
+func change(c warrant.Change) string { return capital(exact(c.String())) }
 
 // A field is one argument of a task.
 type field struct {
@@ -165,22 +147,16 @@ func (t taskView) Decidable() bool {
 	return t.Refusal == "" && (t.Status == warrant.TaskPending || t.Status == warrant.TaskFailed)
 }
 
-// Address is where the write goes, for staff.
-func (t taskView) Address() string { return t.address }
-
-// Earlier is the conversation before the question.
-func (t taskView) Earlier() []warrant.Turn { return t.root.Earlier }
-
-// Evidence is the guides and statuses that the run had retrieved, each once.
-func (t taskView) Evidence() (evidence []citation) {
-	for _, source := range t.root.Evidence() {
-		c := citation{Source: source}
+// seesEvidence gives the start of each guide and status that the run had retrieved, once.
+func (u User) seesEvidence(root *warrant.Run) (evidence []citation) {
+	for _, source := range root.Evidence() {
+		var link string
 		if source.Kind == "document" {
-			c.Link = guidePath(t.Agent, source.ID)
+			link = guidePath(root.Agent, source.ID)
 		}
 		// The text of any other tool's result is for staff alone.
-		if (t.staff || c.Link != "") && !slices.ContainsFunc(evidence, func(e citation) bool { return e.ID == source.ID }) {
-			evidence = append(evidence, c)
+		if (u.isStaff() || link != "") && !slices.ContainsFunc(evidence, func(e citation) bool { return e.ID == source.ID }) {
+			evidence = append(evidence, citation{warrant.Source{ID: source.ID, Title: source.Title, Text: fmt.Sprintf("%.1500s", source.Text)}, link})
 		}
 	}
 	return evidence
@@ -188,10 +164,10 @@ func (t taskView) Evidence() (evidence []citation) {
 
 // Link leads the asker to the conversation that made the task.
 func (t taskView) Link() string {
-	if t.root.Session == "" || strings.HasPrefix(t.Run, "mcp-") {
+	if t.session == "" || strings.HasPrefix(t.Run, "mcp-") {
 		return "/tasks/" + t.ID
 	}
-	return "/?session=" + url.QueryEscape(t.root.Session) + "#" + t.Run
+	return "/?session=" + url.QueryEscape(t.session) + "#" + t.Run
 }
 
 // A bar is one day of the overview's chart, which is 100 high.

@@ -36,12 +36,13 @@ func (c cursor) String() string {
 	return id.String()
 }
 
-// parseCursor reads an event id. It can name no run outside root's tree.
+// parseCursor reads an event id. It can name no run outside root's tree, and none twice.
 func parseCursor(root, id string) (c cursor, err error) {
 	for part := range strings.SplitSeq(":"+cmp.Or(id, "0"), ",") {
 		suffix, number, _ := strings.Cut(part, ":")
 		seq, err := strconv.ParseUint(number, 10, 31)
-		if err != nil || len(c) > maxCursorRuns || len(c) > 0 && (!strings.HasPrefix(suffix, ".") || checkName("", suffix) != nil) {
+		repeated := slices.ContainsFunc(c, func(p position) bool { return p.run[len(root):] == suffix })
+		if err != nil || repeated || len(c) > maxCursorRuns || len(c) > 0 && (!strings.HasPrefix(suffix, ".") || checkName("", suffix) != nil) {
 			return nil, refuse(http.StatusBadRequest, "Last-Event-ID is not the id of an event")
 		}
 		c = append(c, position{root + suffix, int(seq)})
@@ -200,8 +201,14 @@ func (u User) seesChange(c warrant.Change) warrant.Change {
 	if u.isStaff() {
 		return c
 	}
-	if c.Key, c.Fingerprint = "", ""; c.Call != "" {
-		c.Note = "" // a reviewer wrote it, for the approver
+	// A note that no person wrote is a reviewer's, for the approver, or quotes a service's error.
+	const unknown = "outcome unknown"
+	switch c.Key, c.Fingerprint = "", ""; {
+	case c.By != "":
+	case c.Status == warrant.TaskFailed && strings.HasPrefix(c.Note, unknown):
+		c.Note = unknown // an asker may be the one who decides whether to try again
+	default:
+		c.Note = ""
 	}
 	return c
 }

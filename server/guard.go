@@ -79,14 +79,13 @@ func (s *Server) admit(r *request, route route) (err error) {
 			return err
 		}
 	}
-	caller := "user " + r.user.Name
-	if r.user.Name == "" { // by route, so that a flood of one kind cannot shut out health checks or signing in
-		address, _, _ := net.SplitHostPort(r.RemoteAddr)
-		caller = route.pattern + address
+	// Behind a proxy everyone has one address, so only the sign-ins that fail are limited.
+	if !strings.Contains(route.pattern, " /signin") {
+		if err := s.limit(r); err != nil {
+			return err
+		}
 	}
 	switch {
-	case !s.rates.allow(caller, s.options.Rate):
-		return refuse(http.StatusTooManyRequests, "the limit is %d requests a second", s.options.Rate)
 	case route.audience == nil:
 	case r.user.Name == "":
 		return refuse(http.StatusUnauthorized, "sign in, or send a valid token as Authorization: Bearer TOKEN")
@@ -94,6 +93,19 @@ func (s *Server) admit(r *request, route route) (err error) {
 		return refuse(http.StatusForbidden, "this needs the role %s, and yours is %s", route.audience[0], r.user.Role)
 	}
 	return r.readBody()
+}
+
+// limit counts a request against its caller's rate.
+func (s *Server) limit(r *request) error {
+	caller := "user " + r.user.Name
+	if r.user.Name == "" { // by route, so that a flood of one kind cannot shut out health checks
+		address, _, _ := net.SplitHostPort(r.RemoteAddr)
+		caller = r.Pattern + address
+	}
+	if !s.rates.allow(caller, s.options.Rate) {
+		return refuse(http.StatusTooManyRequests, "the limit is %d requests a second", s.options.Rate)
+	}
+	return nil
 }
 
 // ownHost stops DNS rebinding, in which another site's name is pointed at this server.

@@ -117,7 +117,7 @@ func (s *Server) citedIn(list, agent string) (sources []warrant.Source) {
 // chatText is the outcome as Markdown, with links to its sources and open tasks.
 func (s *Server) chatText(run *warrant.Run) string {
 	text := run.Answer
-	if !json.Valid([]byte(text)) { // structured output is for a program
+	if run.Output == nil || !json.Valid([]byte(text)) { // structured output is for a program
 		text = defuse(text)
 	}
 	for _, task := range run.AllTasks() {
@@ -200,7 +200,7 @@ func (s *Server) chatCompletion(r *request) error {
 		delta(chatMessage{Role: "assistant"}, nil)
 		show = func(e warrant.Event) {
 			if e.Step != nil {
-				delta(chatMessage{Steps: words(e.Step.Name) + "\n\n"}, nil)
+				delta(chatMessage{Steps: inert(words(e.Step.Name)) + "\n\n"}, nil)
 			}
 		}
 	}

@@ -220,6 +220,11 @@ paths:
                 status: {enum: [approved, rejected, done], description: "`done` is for a failed task that did happen."}
                 note: {type: string, description: "At most 4,000 bytes. The asker reads it."}
                 arguments: {type: object, description: Replaces all the proposed arguments.}
+                seen:
+                  type: integer
+                  description: >-
+                    How many lines of the task's `history` the person saw. If it now has another number, the answer is 409.
+                    It is required to approve a failed task, so that a repeated approval cannot repeat the write.
       responses:
         "200": {description: The task, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}

@@ -33,26 +33,29 @@ import (
 
 // The defaults of [Options].
 const (
+	DefaultAddress     = "127.0.0.1:8470"
 	DefaultRate        = 20
 	DefaultRunsPerUser = 10
 	queuePerWorker     = 50
 )
 
-// Options configure a [Server]. Agents and PublicURL are required.
+// Options configure a [Server]. Only Agents is required.
 type Options struct {
 	// Agents are served under their names, and the first is the default. The
 	// Store of each must be the server's database.
 	Agents []*agentfile.Agent
 	// PublicURL is where people reach the server, such as https://help.example.org.
-	// It gives the accepted Host, the links and the OIDC redirect.
+	// It gives the accepted Host, the links and the OIDC redirect. Without it they
+	// are for [DefaultAddress], and the webhook's links for [LastPublicURL].
 	PublicURL string
 	// OIDC, if it has an Issuer, lets people sign in through that provider.
 	OIDC OIDC
 	// Webhook, if set, is a URL that is told of each task that needs a person.
 	Webhook string
 
-	// Workers is how many runs this process works on at once, as in new(8). The
-	// default is what the agents' model servers take: see [model.Parallel].
+	// Workers is how many runs this process works on at once, as in new(8), and how
+	// many requests it has open at each model server. The default is
+	// what the agents' model servers take: see [model.Parallel].
 	Workers *int
 	// Queue is how many runs may be unfinished at once. The default is 50 a worker.
 	Queue int
@@ -61,6 +64,9 @@ type Options struct {
 	// Rate is the requests a second for each user, with bursts of ten times as many.
 	Rate int
 
+	// Prepare, if set, may change a copy of each agent before it works. It stands
+	// in for [warrant.Intercept], which the server uses itself.
+	Prepare func(*warrant.Agent)
 	// Log defaults to [slog.Default]. It gets no question, answer or secret.
 	Log *slog.Logger
 }
@@ -79,6 +85,7 @@ type Server struct {
 	webhook  *webhook  // nil without one
 
 	rates     rates
+	slots     sync.Map // a model's provider → chan struct{}
 	admission admission
 	overviews overviews
 	metrics   metrics
@@ -90,7 +97,7 @@ type Server struct {
 	background sync.WaitGroup
 }
 
-// New checks the options and starts the workers. Runs get the values of ctx.
+// New checks the options and starts the workers. Runs get the values of ctx, except its interceptor.
 func New(ctx context.Context, db *store.DB, options Options) (_ *Server, err error) {
 	s := &Server{db: db, accounts: Accounts{db}, origins: http.NewCrossOriginProtection()}
 	if err := s.configure(options); err != nil {
@@ -107,7 +114,7 @@ func New(ctx context.Context, db *store.DB, options Options) (_ *Server, err err
 	s.mount()
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.draining, s.drain = context.WithCancel(s.life)
-	s.pool, err = worker.Start(ctx, db, worker.Options{
+	s.pool, err = worker.Start(warrant.Intercept(ctx, warrant.Interceptor{Agent: s.prepare}), db, worker.Options{
 		Agent: s.agentOf, Concurrency: *s.options.Workers, Watch: s.metrics.watch, Done: s.done, Log: s.options.Log,
 	})
 	if err != nil {
@@ -148,7 +155,7 @@ func (s *Server) configure(o Options) (err error) {
 	o.Queue = cmp.Or(o.Queue, queuePerWorker*cmp.Or(*o.Workers, workers))
 	o.RunsPerUser, o.Rate, o.Log = cmp.Or(o.RunsPerUser, DefaultRunsPerUser), cmp.Or(o.Rate, DefaultRate), cmp.Or(o.Log, slog.Default())
 	s.options = o
-	if s.public, err = parsePublicURL(o.PublicURL); err != nil {
+	if s.public, err = parsePublicURL(cmp.Or(o.PublicURL, "http://"+DefaultAddress)); err != nil {
 		return err
 	}
 	if o.Webhook != "" {

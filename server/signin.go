@@ -67,6 +67,9 @@ func (s *Server) signInPage(r *request) error {
 }
 
 func (s *Server) signInAgain(r *request, problem string) error {
+	if err := s.limit(r); err != nil {
+		return err
+	}
 	r.status = http.StatusUnauthorized
 	return s.page(r, "signin", "Sign in", signInView{Next: localPath(r.FormValue("next")), Problem: problem, OIDC: s.provider != nil})
 }

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"example.com/warrant"
 	"example.com/warrant/agentfile"
@@ -43,10 +47,7 @@ func (s *Server) submit(ctx context.Context, agent *agentfile.Agent, in warrant.
 			return "", false, err
 		}
 		if len(events) > 0 {
-			if was := events[0].Input; was.Question != in.Question || was.Session != in.Session || was.Agent != agent.Name || was.Asker != in.Asker {
-				return "", false, refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was used for another request")
-			}
-			return in.ID, false, nil
+			return in.ID, false, checkRepeat(ctx, *agent.Agent, in, events[0].Input)
 		}
 	}
 	entering := s.admission.entering.Add(1)
@@ -62,6 +63,28 @@ func (s *Server) submit(ctx context.Context, agent *agentfile.Agent, in warrant.
 	}
 	s.wake(ctx, id)
 	return id, true, nil
+}
+
+// checkRepeat refuses an input that is not the one saved under its id. What was
+// saved is redacted, so it is compared with what the agent would save now.
+func checkRepeat(ctx context.Context, agent warrant.Agent, in warrant.Input, was *warrant.Input) error {
+	agent.Store = new(warrant.MemoryStore)
+	if _, err := agent.Submit(ctx, in); err != nil {
+		return err
+	}
+	events, err := agent.Store.Events(ctx, in.ID, 0)
+	if err != nil {
+		return err
+	}
+	now := events[0].Input
+	if was.Question != now.Question || was.Session != now.Session || was.Agent != now.Agent || was.Asker != now.Asker || !slices.EqualFunc(was.Calls, now.Calls, sameCall) {
+		return refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was used for another request")
+	}
+	return nil
+}
+
+func sameCall(a, b warrant.Call) bool {
+	return a.Name == b.Name && reflect.DeepEqual(gjson.ParseBytes(a.Arguments).Value(), gjson.ParseBytes(b.Arguments).Value())
 }
 
 func (s *Server) roomFor(ctx context.Context, user string, entering int) error {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,16 +11,19 @@ import (
 	"strings"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/web"
 )
 
 const (
 	tasksPerPage = 10
 	maxNoteBytes = 4000
+	// maxTaskQuestion is how many characters of the question a task shows. The run has it whole.
+	maxTaskQuestion = 2000
 	// taskIsOpen is written as in the store's index of open tasks, so that the index is used.
 	taskIsOpen = "status <> 'done' AND status <> 'rejected'"
 )
 
-// A taskView is a task as one user may see it.
+// A taskView is a task as one user may see it. It keeps only excerpts of its run, since a list holds many.
 type taskView struct {
 	ID        string             `json:"id"`
 	Status    warrant.TaskStatus `json:"status"`
@@ -34,10 +38,13 @@ type taskView struct {
 	// Refusal says why this user may not decide, and is empty if they may.
 	Refusal string `json:"refusal,omitempty"`
 
-	root    *warrant.Run
+	// Earlier is how each question before this one began. Address is where the write goes, for staff.
+	Earlier  []string   `json:"-"`
+	Evidence []citation `json:"-"`
+	Address  string     `json:"-"`
+
+	session string
 	spec    warrant.ToolSpec
-	address string
-	staff   bool
 }
 
 // viewTask shows a task of a root run's tree. The asker and the question are
@@ -50,8 +57,11 @@ func (s *Server) viewTask(r *request, root *warrant.Run, id string) (view taskVi
 		}
 		task := run.Tasks[i]
 		view = taskView{
-			ID: id, Status: task.Status, Run: root.ID, Agent: root.Agent, Asker: root.Asker, Question: root.Question,
-			Tool: task.Tool, Arguments: task.Arguments, Result: task.Result, root: root, staff: r.user.isStaff(),
+			ID: id, Status: task.Status, Run: root.ID, Agent: root.Agent, Asker: root.Asker, Question: web.Clip(root.Question, maxTaskQuestion),
+			Tool: task.Tool, Arguments: task.Arguments, Result: task.Result, session: root.Session, Evidence: r.user.seesEvidence(root),
+		}
+		for _, turn := range root.Earlier {
+			view.Earlier = append(view.Earlier, fmt.Sprintf("%.400s", turn.Question))
 		}
 		for _, change := range task.History {
 			view.History = append(view.History, r.user.seesChange(change))
@@ -61,7 +71,7 @@ func (s *Server) viewTask(r *request, root *warrant.Run, id string) (view taskVi
 		}
 		tool := s.tool(root.Agent, run.Agent, task.Tool)
 		if r.user.isStaff() {
-			view.address = tool.Address
+			view.Address = tool.Address
 		}
 		if root.Asker != r.user.Name || tool.AskerApproves || !task.Status.Open() {
 			return view, nil
@@ -161,8 +171,9 @@ func (s *Server) decide(r *request) (taskView, error) {
 		Status    warrant.TaskStatus
 		Note      string
 		Arguments *json.RawMessage
+		Seen      int
 	}](r, true)
-	decision := warrant.Decision{Status: body.Status, By: r.user.Name, Note: body.Note}
+	decision := warrant.Decision{Status: body.Status, By: r.user.Name, Note: body.Note, Seen: cmp.Or(body.Seen, len(task.History))}
 	switch {
 	case err != nil:
 		return task, err
@@ -170,6 +181,9 @@ func (s *Server) decide(r *request) (taskView, error) {
 		return task, refuse(http.StatusBadRequest, "status is approved, rejected, or done for a failed task that did happen")
 	case len(body.Note) > maxNoteBytes:
 		return task, refuse(http.StatusBadRequest, "a note may have at most %d bytes", maxNoteBytes)
+	case body.Seen == 0 && body.Status == warrant.TaskApproved && task.Status == warrant.TaskFailed:
+		// It may be the first approval, sent again, and the write may have happened.
+		return task, refuse(http.StatusConflict, "%s was approved before and has failed; to try again, send seen with the number of lines in its history", task.ID)
 	case body.Arguments != nil:
 		decision.Arguments = *body.Arguments
 	}

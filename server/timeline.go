@@ -75,7 +75,7 @@ func describe(e warrant.Event) moment {
 		return m
 	case warrant.EventTask:
 		return moment{
-			Class: string(e.Change.Status), Title: e.Change.Task, Note: describeChange(*e.Change), Link: "/tasks/" + e.Change.Task,
+			Class: string(e.Change.Status), Title: e.Change.Task, Note: change(*e.Change), Link: "/tasks/" + e.Change.Task,
 			Label: "Arguments", Detail: exact(string(e.Change.Arguments)),
 		}
 	case warrant.EventCheckFailed:

@@ -82,7 +82,13 @@ func (s *Server) tell(ctx context.Context, id string, stamp int64) error {
 	if err != nil {
 		return err
 	}
-	link, need := s.link("/tasks/"+task.ID), "needs approval"
+	var home string
+	if s.options.PublicURL == "" { // the server may have started since, or moved
+		if home, err = LastPublicURL(ctx, s.db); err != nil {
+			return err
+		}
+	}
+	link, need := cmp.Or(home, s.link(""))+"/tasks/"+task.ID, "needs approval"
 	if task.Status == warrant.TaskFailed {
 		need = "failed, and needs a person"
 	}

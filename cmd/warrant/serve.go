@@ -13,11 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/warrant"
 	"example.com/warrant/agentfile"
 	"example.com/warrant/server"
 )
-
-const defaultAddress = "127.0.0.1:8470"
 
 // serving is the flags of serve.
 type serving struct {
@@ -53,9 +52,9 @@ WARRANT_WEBHOOK is a URL to tell of new tasks, and WARRANT_OIDC_SECRET the OIDC 
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&s.address, "addr", "", `listen at HOST:PORT, or "none" to only work on runs (WARRANT_ADDR; default `+defaultAddress+")")
+	flags.StringVar(&s.address, "addr", "", `listen at HOST:PORT, or "none" to only work on runs (WARRANT_ADDR; default `+server.DefaultAddress+")")
 	flags.StringVar(&s.PublicURL, "public-url", "", "where people reach the server, behind a TLS proxy (WARRANT_PUBLIC_URL)")
-	flags.IntVar(&s.workers, "workers", 0, "runs to work on at once (default: what the model's server takes)")
+	flags.IntVar(&s.workers, "workers", 0, "runs, and requests to a model server, at once (default: what the model's server takes)")
 	flags.IntVar(&s.Queue, "queue", 0, "the most unfinished runs (default: 50 a worker)")
 	flags.IntVar(&s.RunsPerUser, "runs-per-user", server.DefaultRunsPerUser, "the most unfinished runs of one user")
 	flags.IntVar(&s.Rate, "rate", server.DefaultRate, "requests a second for each user")
@@ -72,7 +71,7 @@ WARRANT_WEBHOOK is a URL to tell of new tasks, and WARRANT_OIDC_SECRET the OIDC 
 func (a *app) serve(ctx context.Context, agents []string, s serving) (err error) {
 	s.Webhook, s.OIDC.ClientSecret, s.Log = os.Getenv("WARRANT_WEBHOOK"), os.Getenv("WARRANT_OIDC_SECRET"), a.serverLog(s.verbose)
 	var listener net.Listener
-	if s.address = cmp.Or(s.address, os.Getenv("WARRANT_ADDR"), defaultAddress); s.address != "none" {
+	if s.address = cmp.Or(s.address, os.Getenv("WARRANT_ADDR"), server.DefaultAddress); s.address != "none" {
 		if _, err := strconv.Atoi(s.address); err == nil {
 			s.address = "127.0.0.1:" + s.address
 		}
@@ -85,8 +84,16 @@ func (a *app) serve(ctx context.Context, agents []string, s serving) (err error)
 	if err != nil {
 		return err
 	}
-	if s.PublicURL, err = a.publicURL(ctx, s.PublicURL, listener); err != nil {
-		return err
+	// A worker that is given none looks it up for each link, as the server may start later.
+	if s.PublicURL = cmp.Or(s.PublicURL, os.Getenv("WARRANT_PUBLIC_URL")); listener != nil {
+		if s.PublicURL, err = a.publicURL(ctx, s.PublicURL, listener); err != nil {
+			return err
+		}
+	}
+	s.Prepare = func(agent *warrant.Agent) {
+		if agent.Store != nil {
+			agent.Store = tracedStore(ctx, agent.Store)
+		}
 	}
 	for _, name := range agents {
 		agent, err := a.keep(agentfile.Load(ctx, name, a.options))
@@ -129,7 +136,7 @@ func (a *app) publicURL(ctx context.Context, given string, listener net.Listener
 	}
 	if listener == nil {
 		last, err := server.LastPublicURL(ctx, a.journal)
-		return cmp.Or(last, "http://"+defaultAddress), err
+		return cmp.Or(last, "http://"+server.DefaultAddress), err
 	}
 	if at := listener.Addr().(*net.TCPAddr); at.IP.IsUnspecified() {
 		return fmt.Sprintf("http://127.0.0.1:%d", at.Port), nil

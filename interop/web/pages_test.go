@@ -98,7 +98,7 @@ func TestFromQuestionToTicket(t *testing.T) {
 	admin.sees("h1", "Runs")
 	admin.inspect("runs")
 	admin.click(".list li:nth-last-child(2) a")
-	admin.sees(".timeline", "Corrected and approved by sam@example.org")
+	admin.sees(".timeline", "Approved by sam@example.org, corrected to")
 	admin.inspect("run")
 	admin.value("confirm = () => true")
 	admin.click("button.danger")
