@@ -219,8 +219,8 @@ func loadTask(ctx context.Context, store Store, id string) (*Run, *Task, error) 
 		if err != nil {
 			return nil, nil, err
 		}
-		for _, ref := range refs {
-			run, err := Load(ctx, store, ref.Run)
+		if len(refs) > 0 {
+			run, err := Load(ctx, store, refs[0].Run)
 			if err != nil {
 				return nil, nil, err
 			}

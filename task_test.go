@@ -43,7 +43,10 @@ func (d *desk) tool() *warrant.Tool {
 }
 
 func (d *desk) agent(then ...Turn) *warrant.Agent {
-	turns := append([]Turn{Call("open_ticket", `{"text":"VPN"}`), Say("Anything else?")}[:2-min(len(then), 1)], then...)
+	if then == nil {
+		then = []Turn{Say("Anything else?")}
+	}
+	turns := append([]Turn{Call("open_ticket", `{"text":"VPN"}`)}, then...)
 	return &warrant.Agent{Model: Script(turns...), Tools: []*warrant.Tool{d.tool()}}
 }
 

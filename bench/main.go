@@ -38,7 +38,6 @@ func main() {
 	flag.Parse()
 	job.Check(os.MkdirAll(*tools, 0o700))
 	model := newStandIn()
-	defer model.Close()
 	for name := range strings.SplitSeq(*only, ",") {
 		switch name {
 		case "cpu":

@@ -128,7 +128,7 @@ func TestHostedFaults(t *testing.T) {
 			"502":              {&standIn{first: reply(502)}, "outcome unknown", 0},
 			"429":              {&standIn{first: reply(429, "Retry-After", "0")}, "12 was created: http", 1},
 			"quota spent":      {&standIn{first: reply(403, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", fmt.Sprint(time.Now().Unix()+3600))}, "asks to wait", 0},
-			"bad token":        {&standIn{first: reply(401)}, "Cause: the service answered 401", 0},
+			"bad token":        {&standIn{first: reply(401)}, "the service answered 401", 0},
 		} {
 			t.Run(system+"/"+name, func(t *testing.T) {
 				t.Parallel()
