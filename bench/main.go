@@ -22,7 +22,7 @@ import (
 
 var (
 	rounds   = flag.Int("rounds", 5, "how often each contender takes its turn; the median is shown")
-	only     = flag.String("only", "start,cpu,memory,durable,bytes", "the tables to measure")
+	only     = flag.String("only", "start,cpu,memory,durable,bytes,commands", "the tables to measure")
 	goOnly   = flag.Bool("go", false, "leave out the Python peers")
 	postgres = flag.String("postgres", "", "the URL of a PostgreSQL server on which databases may be created")
 	tools    = flag.String("tools", filepath.Join(job.Must(os.UserCacheDir()), "warrant-bench"), "where contenders are installed, and databases kept")
@@ -51,6 +51,8 @@ func main() {
 			table("Durable steps a second", []contender{onDisk, dbos, langGraph}, durable("SQLite", withSQLite), durable("PostgreSQL", withPostgres))
 		case "bytes":
 			table("Stored for one run, MB", []contender{onDisk, langGraph}, stored(model, 20), stored(model, 100), stored(model, 200))
+		case "commands":
+			commands()
 		default:
 			log.Fatalf("there is no table %q", name)
 		}
