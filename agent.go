@@ -105,10 +105,12 @@ func (a *Agent) Ask(ctx context.Context, question string) (*Run, error) {
 // [NewTool]). Any outcome but [Answered] is an error.
 func AskFor[T any](ctx context.Context, a *Agent, question string) (value T, run *Run, err error) {
 	a.store()
-	typed := *a
-	if typed.Output, err = schemaFor(reflect.TypeFor[T]()); err != nil {
+	output, err := schemaFor(reflect.TypeFor[T]())
+	if err != nil {
 		return value, nil, err
 	}
+	typed := *a
+	typed.Output = output.raw
 	if run, err = typed.Ask(ctx, question); err != nil {
 		return value, run, err
 	}

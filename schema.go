@@ -80,7 +80,7 @@ func countColons(data []byte) (n int) {
 	return n
 }
 
-func schemaFor(t reflect.Type) (json.RawMessage, error) {
+func schemaFor(t reflect.Type) (*schema, error) {
 	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{})
 	if err != nil {
 		return nil, err
@@ -88,7 +88,12 @@ func schemaFor(t reflect.Type) (json.RawMessage, error) {
 	if err := addEnums(t, s); err != nil {
 		return nil, err
 	}
-	return json.Marshal(s)
+	resolved, err := s.Resolve(nil)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := json.Marshal(s)
+	return &schema{raw, resolved}, err
 }
 
 // addEnums copies `enum` tags into the schema that was inferred from t.

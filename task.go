@@ -212,6 +212,19 @@ func corrections(proposed, approved json.RawMessage) string {
 	return strings.Join(changes, ", ")
 }
 
+// loadAlone reads a run without its children and earlier turns, which its tasks do not depend on.
+func loadAlone(ctx context.Context, store Store, id string) (*Run, error) {
+	events, err := eventsOf(ctx, store, id)
+	if err != nil {
+		return nil, err
+	}
+	run := newRun(events[0], nil)
+	for _, e := range events[1:] {
+		run.apply(e)
+	}
+	return run, nil
+}
+
 func loadTask(ctx context.Context, store Store, id string) (*Run, *Task, error) {
 	id = strings.ToUpper(strings.TrimSpace(id))
 	if id != "" {
@@ -220,7 +233,7 @@ func loadTask(ctx context.Context, store Store, id string) (*Run, *Task, error) 
 			return nil, nil, err
 		}
 		if len(refs) > 0 {
-			run, err := Load(ctx, store, refs[0].Run)
+			run, err := loadAlone(ctx, store, refs[0].Run)
 			if err != nil {
 				return nil, nil, err
 			}
@@ -249,7 +262,7 @@ func LoadTasks(ctx context.Context, store Store, filter TaskFilter) ([]Task, err
 	var run *Run
 	for _, ref := range refs {
 		if run == nil || run.ID != ref.Run {
-			if run, err = Load(ctx, store, ref.Run); isNotFound(err) {
+			if run, err = loadAlone(ctx, store, ref.Run); isNotFound(err) {
 				continue // pruned just now
 			} else if err != nil {
 				return nil, err

@@ -89,9 +89,8 @@ var ErrNoGrant = errors.New("a write runs only for an approved task")
 // [json.RawMessage]. A fault in t is reported by [Tool.Err], and when a run starts.
 func NewTool[In, Out any](t Tool, fn func(context.Context, In) (Out, error)) *Tool {
 	if t.Schema == nil {
-		t.Schema, t.err = schemaFor(reflect.TypeFor[In]())
-	}
-	if t.err == nil {
+		t.schema, t.err = schemaFor(reflect.TypeFor[In]())
+	} else {
 		t.schema, t.err = compileSchema(t.Schema)
 	}
 	if t.err == nil {

@@ -80,7 +80,7 @@ func table(title string, contenders []contender, columns ...column) {
 			lines[i+2] += " | " + figure(values[len(values)/2])
 		}
 	}
-	fmt.Print(strings.Join(lines, " |\n"), " |\n\n")
+	fmt.Print(lines[0], " |\n", lines[1], "|\n", strings.Join(lines[2:], " |\n"), " |\n\n")
 }
 
 func figure(value float64) string {

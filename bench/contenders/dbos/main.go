@@ -30,7 +30,7 @@ func main() {
 	if !strings.Contains(j.Database, "://") { // its own default does not fsync a commit
 		config.DatabaseURL, config.SQLiteSystemDB = "", job.Must(sql.Open("sqlite", "file:"+j.Database+
 			"?_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)"))
-		config.SQLiteSystemDB.SetMaxOpenConns(1) // its best: more connections only wait for the one writer
+		config.SQLiteSystemDB.SetMaxOpenConns(1) // a little faster than its default of eight
 	}
 	app := job.Must(dbos.NewContext(context.Background(), config))
 	dbos.RegisterWorkflow(app, workflow)

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"example.com/warrant"
 	"github.com/tidwall/gjson"
@@ -52,7 +53,12 @@ func Replayable(m *warrant.Message, list gjson.Result, path string) bool {
 
 // ChatMessage opens a message for [ChatBody].
 func ChatMessage(m *warrant.Message) []byte {
-	out := JSONf(make([]byte, 0, 192+len(m.Text)*17/16), `,{"role":%s,"content":%s`, string(m.Role), m.Text)
+	// The encoding lives as long as its run, so it gets little room to spare.
+	size := 64 + len(m.CallID) + len(m.Tool) + len(m.Text) + strings.Count(m.Text, "\n") + strings.Count(m.Text, `"`)
+	for _, call := range m.Calls {
+		size += 96 + len(call.ID) + len(call.Name) + len(call.Arguments)*5/4
+	}
+	out := JSONf(make([]byte, 0, size), `,{"role":%s,"content":%s`, string(m.Role), m.Text)
 	if m.Role == warrant.RoleTool {
 		out = JSONf(out, `,"tool_call_id":%s`, m.CallID)
 	}
