@@ -140,8 +140,11 @@ func TestAReadRestartsItsServer(t *testing.T) {
 func TestAWriteIsSentOnce(t *testing.T) {
 	config := fake(t, "plain")
 	tools := connect(t, config)
-	contains(t, approve(t, tools["die_once"]).Report(), "outcome unknown", "exit status 7")
-	contains(t, approve(t, tools["refuse"]).Report(), "Cause: the MCP server fake refused")
+	cause := func(task warrant.Task) string { return task.History[len(task.History)-1].Note }
+	contains(t, cause(approve(t, tools["die_once"])), "outcome unknown", "exit status 7")
+	if note := cause(approve(t, tools["refuse"])); !strings.HasPrefix(note, "the MCP server fake refused") {
+		t.Errorf("a refusal's cause is %q", note)
+	}
 	contains(t, notes(config, "calls"), "[die_once refuse]")
 }
 

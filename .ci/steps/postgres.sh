@@ -19,6 +19,6 @@ trap 'sh -c "$ctl -m immediate stop" || true; rm -rf "$data"' EXIT
 sh -c "$ctl start"
 
 export WARRANT_TEST_POSTGRES=postgres://postgres@127.0.0.1:$port/postgres WARRANT_TEST_REQUIRE=1
-mapfile -t packages < <(grep -rl --include='*_test.go' 'internal/dbtest' . | xargs -n 1 dirname | sort -u)
+mapfile -t packages < <(grep -rl --include='*_test.go' --exclude-dir=interop 'internal/dbtest' . | xargs -n 1 dirname | sort -u)
 go test -count=1 -skip '^TestChaos$' "${packages[@]}"
 WARRANT_TEST_POSTGRES_RESTART="$ctl -m immediate restart" go test -count=1 -v -run '^TestChaos$' ./worker
