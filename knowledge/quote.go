@@ -10,7 +10,7 @@ import (
 
 const (
 	// quoteBytes is the room for an answer's quotes, each under its title and with "> " before its lines.
-	quoteBytes = 1495
+	quoteBytes = 1400
 	// sure is the least Score at which a passage is quoted as the answer.
 	sure = 0.65
 	// omission marks where an excerpt leaves out part of a list, table or code block.
