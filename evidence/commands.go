@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"example.com/warrant/internal/lazy"
 )
 
 // commands holds the sources' code as fields. It lets a command be checked with
@@ -107,8 +109,8 @@ func (c *corpus) takes(option, value string) bool {
 }
 
 var (
-	placeholder = pattern(`<[^<>]+>`)
-	digitRun    = pattern(`\d+`)
+	placeholder = lazy.Regexp(`<[^<>]+>`)
+	digitRun    = lazy.Regexp(`\d+`)
 )
 
 // fills reports whether a field of an answer's command may stand for the source's.

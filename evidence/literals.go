@@ -2,28 +2,24 @@ package evidence
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"example.com/warrant/internal/lazy"
 )
 
 // hole stands in a sentence for a literal that has been checked.
 const hole = "§"
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
-	inlineCode = pattern("`+[^`]+`+")
-	phone      = pattern(`\+?\(?\d{1,4}\)?(?:[ .-]\(?\d{1,7}\)?){1,5}`)
-	technical  = pattern(`://|\w@\w|^--?[A-Za-z]|^(?:~|\.\.?|\$\w+)?/[\w.]|[:>]/\w|\w/<|\\\w|\w_\w|\w=\S|^\$[A-Z{]|^\.[a-z]{2}|^#[A-Z]{3}|` +
+	inlineCode = lazy.Regexp("`+[^`]+`+")
+	phone      = lazy.Regexp(`\+?\(?\d{1,4}\)?(?:[ .-]\(?\d{1,7}\)?){1,5}`)
+	technical  = lazy.Regexp(`://|\w@\w|^--?[A-Za-z]|^(?:~|\.\.?|\$\w+)?/[\w.]|[:>]/\w|\w/<|\\\w|\w_\w|\w=\S|^\$[A-Z{]|^\.[a-z]{2}|^#[A-Z]{3}|` +
 		`[A-Za-z][\w-]+\.[a-z][a-z0-9]+\b|^\d+(?:\.\d+){3}|^[A-Za-z]+\d+[A-Za-z]*(?:-\w+)*$|^[A-Za-z]\w*(?:-\w+)+-\d+$|^[a-z]+-[a-z]+\d|^[a-z]+/\d`)
-	buttonLabel = pattern(`(?:lick|hoose|elect|ress|tap) (?:on )?(?:the )?(?:\*\*|["“])(\p{Lu}[^*"”]+)|(?:named|called) \**(\p{Lu}\w+)`)
-	hostName    = pattern(`^(?:https?://)?(?:[\w-]+\.){2,}[a-z]+(?:$|[/:])|^https?://`)
+	buttonLabel = lazy.Regexp(`(?:lick|hoose|elect|ress|tap) (?:on )?(?:the )?(?:\*\*|["“])(\p{Lu}[^*"”]+)|(?:named|called) \**(\p{Lu}\w+)`)
+	hostName    = lazy.Regexp(`^(?:https?://)?(?:[\w-]+\.){2,}[a-z]+(?:$|[/:])|^https?://`)
 )
 
 // isTechnical reports whether a field is an address, path, option, file or identifier.

@@ -8,12 +8,13 @@ import (
 
 	"example.com/warrant"
 	"example.com/warrant/evidence"
+	"example.com/warrant/internal/lazy"
 )
 
 // minReportBytes is less than any report, and more than "Looks good [1]."
 const minReportBytes = 120
 
-var referencesTitle = pattern(`(?i)^[#*_\s\d.]*(references?|bibliography|sources|works cited|citations|further reading)[*_:\s]*(\n|$)`)
+var referencesTitle = lazy.Regexp(`(?i)^[#*_\s\d.]*(references?|bibliography|sources|works cited|citations|further reading)[*_:\s]*(\n|$)`)
 
 // check passes the paragraphs that the shelf supports. Once the chance at
 // repair is spent, they are kept if they are most of the text.

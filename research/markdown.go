@@ -1,7 +1,6 @@
 package research
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -10,22 +9,20 @@ import (
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/extension"
 	"github.com/yuin/goldmark/v2/parser"
-)
 
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+	"example.com/warrant/internal/lazy"
+)
 
 var (
 	markdown = sync.OnceValue(func() parser.Parser { return parser.New(parser.WithExtensions(extension.NewGFMParser())) })
 
 	// citation also matches code and escapes, so that a[0] in code is passed over.
-	citation    = pattern("(?s)\\\\.|```.*?```|`[^`\n]+`|( ?)\\[\\^?(\\d+(?:\\s*[-–,;]\\s*\\d+)*)\\]")
-	number      = pattern(`(\d+)(?:\s*[-–]\s*(\d+))?`)
-	address     = pattern("(?i)\\b(?:[a-z]+://|www\\.|doi:\\s*)[^\\s<>\"`\\]]+")
-	inlineLink  = pattern(`!?\[([^\]]*)\]\((?:[^()]|\([^()]*\))*\)(?:\{[^}]*\})?`)
-	special     = pattern("`[^`|]+`|< |[\\\\`<|]|\\[[\\d^]|\\][(:]|&#?\\w+;")
-	sentenceEnd = pattern(`[^\s.]{2}[.!?]["”)*]*\s+["“(*]*\p{Lu}|[。！？].`)
+	citation    = lazy.Regexp("(?s)\\\\.|```.*?```|`[^`\n]+`|( ?)\\[\\^?(\\d+(?:\\s*[-–,;]\\s*\\d+)*)\\]")
+	number      = lazy.Regexp(`(\d+)(?:\s*[-–]\s*(\d+))?`)
+	address     = lazy.Regexp("(?i)\\b(?:[a-z]+://|www\\.|doi:\\s*)[^\\s<>\"`\\]]+")
+	inlineLink  = lazy.Regexp(`!?\[([^\]]*)\]\((?:[^()]|\([^()]*\))*\)(?:\{[^}]*\})?`)
+	special     = lazy.Regexp("`[^`|]+`|< |[\\\\`<|]|\\[[\\d^]|\\][(:]|&#?\\w+;")
+	sentenceEnd = lazy.Regexp(`[^\s.]{2}[.!?]["”)*]*\s+["“(*]*\p{Lu}|[。！？].`)
 )
 
 // replaceCitations replaces each mark such as [1], [2, 3] or [4-6].

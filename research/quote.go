@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/warrant/internal/keywords"
+	"example.com/warrant/internal/lazy"
 )
 
 // gap marks where a quotation leaves something out.
@@ -120,7 +121,7 @@ func fill(all []string, size int, opensDocument bool) (taken []string) {
 }
 
 // leadsIn matches a block that ends in a colon, a heading, or a label in bold.
-var leadsIn = pattern(`:$|^#+ .*$|^\*\*[^*]{1,60}\*\*$`)
+var leadsIn = lazy.Regexp(`:$|^#+ .*$|^\*\*[^*]{1,60}\*\*$`)
 
 func isCode(block string) bool {
 	return strings.Contains(block, "```") || strings.Contains(block, "~~~")
@@ -159,7 +160,7 @@ func (in interest) gist(text string, size int) string {
 	return strings.Join(parts, " ")
 }
 
-var finding = pattern(`(?i)\b(results?|found|show(s|ed)?|demonstrated?|suggests?|indicates?)\b|\d%`)
+var finding = lazy.Regexp(`(?i)\b(results?|found|show(s|ed)?|demonstrated?|suggests?|indicates?)\b|\d%`)
 
 // quote gives a passage as a Markdown quotation that holds no link, image, HTML or citation.
 // Steps and commands are quoted whole, and long prose by its best sentences.

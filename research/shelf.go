@@ -8,6 +8,7 @@ import (
 
 	"example.com/warrant"
 	"example.com/warrant/internal/keywords"
+	"example.com/warrant/internal/lazy"
 	"example.com/warrant/team"
 )
 
@@ -90,7 +91,7 @@ func retrieved(run *warrant.Run) []warrant.Source {
 	return sources
 }
 
-var laterPage = pattern(`"page":([2-9]|\d\d)`)
+var laterPage = lazy.Regexp(`"page":([2-9]|\d\d)`)
 
 func (s shelf) index(id string) int {
 	return slices.IndexFunc(s, func(r *reference) bool { return r.ID == id })

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/sqlrows"
 )
 
 const (
@@ -70,7 +71,7 @@ func (s *Server) erase(ctx context.Context, runs ...string) error {
 	ctx = context.WithoutCancel(ctx)
 	defer s.overviews.forget()
 	for _, id := range runs {
-		tasks, err := rows(ctx, s.db, column[string], "SELECT id FROM tasks WHERE status <> 'pending_approval' AND run IN (SELECT id FROM runs WHERE id = $1 OR root = $1 AND root <> '')", id)
+		tasks, err := rows(ctx, s.db, sqlrows.Column[string], "SELECT id FROM tasks WHERE status <> 'pending_approval' AND run IN (SELECT id FROM runs WHERE id = $1 OR root = $1 AND root <> '')", id)
 		if err != nil {
 			return err
 		}
@@ -105,7 +106,7 @@ func (s *Server) eraseUser(r *request) error {
 		}
 		found += deleted
 	}
-	runs, err := rows(ctx, s.db, column[string], "SELECT id FROM runs WHERE asker = $1 AND root = ''", name)
+	runs, err := rows(ctx, s.db, sqlrows.Column[string], "SELECT id FROM runs WHERE asker = $1 AND root = ''", name)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"example.com/warrant/agentfile"
 	"example.com/warrant/eval"
 	"example.com/warrant/internal/dbtest"
+	"example.com/warrant/internal/sqlrows"
 	"example.com/warrant/store"
 	"example.com/warrant/warranttest"
 )
@@ -51,7 +52,7 @@ func TestErasingLeavesNoTrace(t *testing.T) {
 			boss.get(path).is(http.StatusOK).lacks("zeppelin", "quokka", "dana")
 		}
 		for _, table := range []string{"tickets", "feedback", "runs", "tasks"} {
-			if n := must(row(t.Context(), s.db, column[int], "SELECT COUNT(*) FROM "+table)); n != 1 {
+			if n := must(row(t.Context(), s.db, sqlrows.Column[int], "SELECT COUNT(*) FROM "+table)); n != 1 {
 				t.Errorf("%s has %d rows", table, n)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"example.com/warrant/internal/servetest"
+	"example.com/warrant/internal/sqlrows"
 	"example.com/warrant/store"
 )
 
@@ -103,7 +104,7 @@ func multiply(b *testing.B, db *store.DB, parked int) {
 	} {
 		must(exec(b.Context(), db, strings.ReplaceAll(statement, "$1", fmt.Sprint(parked))))
 	}
-	b.Logf("%d tasks, %d events", must(row(b.Context(), db, column[int], "SELECT COUNT(*) FROM tasks")), must(row(b.Context(), db, column[int], "SELECT COUNT(*) FROM events")))
+	b.Logf("%d tasks, %d events", must(row(b.Context(), db, sqlrows.Column[int], "SELECT COUNT(*) FROM tasks")), must(row(b.Context(), db, sqlrows.Column[int], "SELECT COUNT(*) FROM events")))
 }
 
 // BenchmarkPages times each page beside many parked tasks, all of one asker, and

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/sqlrows"
 )
 
 const (
@@ -86,7 +87,7 @@ func (s *Server) follow(ctx context.Context, c *cursor, show func(warrant.Event)
 	defer stop()
 	for stopping := false; ; {
 		// The status is read first, so that the events reach at least as far.
-		status, err := row(ctx, s.db, column[warrant.Status], "SELECT status FROM runs WHERE id = $1", root)
+		status, err := row(ctx, s.db, sqlrows.Column[warrant.Status], "SELECT status FROM runs WHERE id = $1", root)
 		if err == nil && show != nil {
 			err = c.advance(ctx, s.db, show)
 		}

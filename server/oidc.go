@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/sqlrows"
 )
 
 const (
@@ -153,7 +154,7 @@ func (s *Server) userOf(ctx context.Context, who claims) (string, error) {
 		return "", refuse(http.StatusForbidden, "%s is not a verified address of a domain that may sign in here", cmp.Or(email, "yours"))
 	}
 	subject := p.Issuer + " " + who.Subject
-	name, err := row(ctx, s.db, column[string], "SELECT name FROM users WHERE subject = $1", subject)
+	name, err := row(ctx, s.db, sqlrows.Column[string], "SELECT name FROM users WHERE subject = $1", subject)
 	if err == nil && name == "" {
 		name = cmp.Or(email, who.Username, who.Subject)
 		err = s.adopt(ctx, name, subject, verified)

@@ -12,6 +12,7 @@ import (
 
 	"example.com/warrant"
 	"example.com/warrant/eval"
+	"example.com/warrant/internal/sqlrows"
 )
 
 const (
@@ -25,7 +26,7 @@ func errNoRun(id string) error { return fmt.Errorf("run %s: %w", id, warrant.Err
 
 // mayRead gives the same error for another's run as for none. A child is read only through its root.
 func (s *Server) mayRead(r *request, id string) error {
-	askers, err := rows(r.Context(), s.db, column[string], "SELECT asker FROM runs WHERE id = $1 AND root = ''", id)
+	askers, err := rows(r.Context(), s.db, sqlrows.Column[string], "SELECT asker FROM runs WHERE id = $1 AND root = ''", id)
 	if err == nil && (len(askers) == 0 || askers[0] != r.user.Name && !r.user.isStaff()) {
 		return errNoRun(id)
 	}
@@ -105,7 +106,7 @@ func (s *Server) viewRun(r *request, run *warrant.Run) (_ runView, err error) {
 		}
 	}
 	view.LastEventID = c.String()
-	view.Helpful, err = row(r.Context(), s.db, column[*bool], "SELECT helpful = 1 FROM feedback WHERE run = $1", run.ID)
+	view.Helpful, err = row(r.Context(), s.db, sqlrows.Column[*bool], "SELECT helpful = 1 FROM feedback WHERE run = $1", run.ID)
 	return view, err
 }
 

@@ -6,24 +6,17 @@ import (
 	"strings"
 	"time"
 
+	"example.com/warrant/internal/sqlrows"
 	"example.com/warrant/store"
 )
 
 // rows collects a query's rows, never as nil. columns says where each row's values go.
 func rows[T any](ctx context.Context, db *store.DB, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	result, err := db.SQL().QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
+	all, err := sqlrows.All(ctx, db.SQL(), columns, query, args...)
+	if all == nil && err == nil {
+		all = []T{}
 	}
-	defer result.Close()
-	all := []T{}
-	for result.Next() {
-		all = append(all, *new(T))
-		if err := result.Scan(columns(&all[len(all)-1])...); err != nil {
-			return nil, err
-		}
-	}
-	return all, result.Err()
+	return all, err
 }
 
 // row gives a query's first row, or the zero T if it has none.
@@ -35,8 +28,6 @@ func row[T any](ctx context.Context, db *store.DB, columns func(*T) []any, query
 	return first, err
 }
 
-func column[T any](value *T) []any { return []any{value} }
-
 // exec returns how many rows the statement changed.
 func exec(ctx context.Context, db *store.DB, statement string, args ...any) (int64, error) {
 	result, err := db.SQL().ExecContext(ctx, statement, args...)
@@ -47,7 +38,7 @@ func exec(ctx context.Context, db *store.DB, statement string, args ...any) (int
 }
 
 func setting[T any](ctx context.Context, db *store.DB, name string) (T, error) {
-	return row(ctx, db, column[T], "SELECT value FROM settings WHERE name = $1", name)
+	return row(ctx, db, sqlrows.Column[T], "SELECT value FROM settings WHERE name = $1", name)
 }
 
 func putSetting(ctx context.Context, db *store.DB, name, value string) error {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/sqlrows"
 	"example.com/warrant/internal/web"
 )
 
@@ -76,7 +77,7 @@ func (s *Server) viewTask(r *request, root *warrant.Run, id string) (view taskVi
 		if root.Asker != r.user.Name || tool.AskerApproves || !task.Status.Open() {
 			return view, nil
 		}
-		others, err := row(r.Context(), s.db, column[string], "SELECT name FROM users WHERE name <> $1 AND role <> 'monitor' LIMIT 1", r.user.Name)
+		others, err := row(r.Context(), s.db, sqlrows.Column[string], "SELECT name FROM users WHERE name <> $1 AND role <> 'monitor' LIMIT 1", r.user.Name)
 		if others != "" {
 			view.Refusal = "this is your own request, so another person must decide it"
 		}
@@ -196,5 +197,5 @@ func (s *Server) decide(r *request) (taskView, error) {
 
 // openTasks counts no further than most.
 func (s *Server) openTasks(ctx context.Context, most int) (int, error) {
-	return row(ctx, s.db, column[int], "SELECT COUNT(*) FROM (SELECT 1 FROM tasks WHERE "+taskIsOpen+" LIMIT $1) AS first", most)
+	return row(ctx, s.db, sqlrows.Column[int], "SELECT COUNT(*) FROM (SELECT 1 FROM tasks WHERE "+taskIsOpen+" LIMIT $1) AS first", most)
 }

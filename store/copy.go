@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/warrant/internal/sqlrows"
 )
 
 // copyRows is how many rows go into one INSERT.
@@ -94,7 +96,7 @@ func (t table) copy(ctx context.Context, from, into querier) error {
 	if _, err := into.exec("DELETE FROM last_task WHERE n = 0 AND $1 = 'last_task'", t.name); err != nil { // a new database's only row
 		return err
 	}
-	if have, err := rows(ctx, into, oneColumn[int], "SELECT 1 FROM "+t.name+" LIMIT 1"); err != nil {
+	if have, err := sqlrows.All(ctx, into, sqlrows.Column[int], "SELECT 1 FROM "+t.name+" LIMIT 1"); err != nil {
 		return err
 	} else if len(have) > 0 {
 		return fmt.Errorf("the database to copy into is not empty: it has %s", t.name)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"example.com/warrant/internal/sqlrows"
 )
 
 // formats holds the statements that lead to each format version, from 1. A
@@ -37,7 +39,7 @@ const taskIsOpen = "status <> 'done' AND status <> 'rejected'"
 // migrate brings the database to the latest format, in one transaction.
 func (s *DB) migrate(ctx context.Context) error {
 	const current = "SELECT COALESCE(MAX(version), 0) FROM formats"
-	if have, err := rows(ctx, s.pooled, oneColumn[int], current); err == nil && have[0] == len(formats) {
+	if have, err := sqlrows.All(ctx, s.pooled, sqlrows.Column[int], current); err == nil && have[0] == len(formats) {
 		return nil
 	}
 	return s.dialect.write(ctx, false, func(q querier) error {
@@ -49,7 +51,7 @@ func (s *DB) migrate(ctx context.Context) error {
 		if _, err := q.exec("CREATE TABLE IF NOT EXISTS formats (version INTEGER PRIMARY KEY)"); err != nil {
 			return err
 		}
-		have, err := rows(ctx, q, oneColumn[int], current)
+		have, err := sqlrows.All(ctx, q, sqlrows.Column[int], current)
 		if err != nil {
 			return err
 		}

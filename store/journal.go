@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/sqlrows"
 )
 
 // Append implements [warrant.Store].
@@ -93,7 +94,7 @@ func (s *DB) create(q querier, epoch warrant.Epoch, asked warrant.Event) (bool, 
 }
 
 func whyRefused(q querier, run string, epoch warrant.Epoch) error {
-	latest, err := rows(context.Background(), q, oneColumn[warrant.Epoch], "SELECT epoch FROM runs WHERE id = $1", run)
+	latest, err := sqlrows.All(context.Background(), q, sqlrows.Column[warrant.Epoch], "SELECT epoch FROM runs WHERE id = $1", run)
 	switch {
 	case err != nil:
 		return err
@@ -135,7 +136,7 @@ func (s *DB) Events(ctx context.Context, run string, after int) ([]warrant.Event
 		time microseconds
 		data []byte
 	}
-	found, err := rows(ctx, s.pooled, func(r *row) []any { return []any{&r.seq, &r.time, &r.data} },
+	found, err := sqlrows.All(ctx, s.pooled, func(r *row) []any { return []any{&r.seq, &r.time, &r.data} },
 		"SELECT seq, time, data FROM events WHERE run = (SELECT n FROM runs WHERE id = $1) AND seq > $2 ORDER BY seq", storable(run), after)
 	if err != nil {
 		return nil, err
@@ -172,7 +173,7 @@ func (s *DB) Runs(ctx context.Context, want warrant.RunFilter) ([]warrant.RunInf
 	f.add(!want.Children, "root = ''")
 	f.add(!want.Before.IsZero(), "created < ?", want.Before.UnixMicro())
 	query := f.query("SELECT id, agent, question, asker, session, status, created, updated FROM runs", "n DESC", 0, want.Limit)
-	return rows(ctx, s.pooled, func(r *warrant.RunInfo) []any {
+	return sqlrows.All(ctx, s.pooled, func(r *warrant.RunInfo) []any {
 		return []any{&r.ID, &r.Agent, &r.Question, &r.Asker, &r.Session, &r.Status, (*microseconds)(&r.Created), (*microseconds)(&r.Updated)}
 	}, query, f.args...)
 }
@@ -184,14 +185,14 @@ func (s *DB) Tasks(ctx context.Context, want warrant.TaskFilter) ([]warrant.Task
 	f.add(want.Asker != "", "asker = ?", want.Asker)
 	f.add(want.Open, taskIsOpen)
 	query := f.query("SELECT id, run FROM tasks", "n", want.Offset, want.Limit)
-	return rows(ctx, s.pooled, func(r *warrant.TaskRef) []any { return []any{&r.ID, &r.Run} }, query, f.args...)
+	return sqlrows.All(ctx, s.pooled, func(r *warrant.TaskRef) []any { return []any{&r.ID, &r.Run} }, query, f.args...)
 }
 
 // NextTask implements [warrant.Store].
 func (s *DB) NextTask(ctx context.Context) (int64, error) {
 	var next []int64
 	err := s.dialect.write(ctx, true, func(q querier) (err error) {
-		next, err = rows(context.Background(), q, oneColumn[int64], "UPDATE last_task SET n = n + 1 RETURNING n")
+		next, err = sqlrows.All(context.Background(), q, sqlrows.Column[int64], "UPDATE last_task SET n = n + 1 RETURNING n")
 		return err
 	})
 	if err != nil {

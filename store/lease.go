@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/sqlrows"
 )
 
 const (
@@ -22,7 +23,7 @@ func (s *DB) leaseEnd() string {
 func (s *DB) Claim(ctx context.Context, run string) (warrant.Epoch, error) {
 	var claimed []warrant.Epoch
 	err := s.dialect.write(ctx, true, func(q querier) (err error) {
-		claimed, err = rows(context.Background(), q, oneColumn[warrant.Epoch],
+		claimed, err = sqlrows.All(context.Background(), q, sqlrows.Column[warrant.Epoch],
 			"UPDATE runs SET epoch = epoch + 1, lease_until = "+s.leaseEnd()+" WHERE id = $1 AND lease_until < "+s.dialect.now+" RETURNING epoch", run)
 		return err
 	})
@@ -33,7 +34,7 @@ func (s *DB) Claim(ctx context.Context, run string) (warrant.Epoch, error) {
 		s.holdLease(run, claimed[0])
 		return claimed[0], nil
 	}
-	known, err := rows(ctx, s.pooled, oneColumn[int64], "SELECT n FROM runs WHERE id = $1", run)
+	known, err := sqlrows.All(ctx, s.pooled, sqlrows.Column[int64], "SELECT n FROM runs WHERE id = $1", run)
 	if err != nil {
 		return 0, err
 	}
@@ -93,7 +94,7 @@ func (s *DB) Due(ctx context.Context, ids ...string) ([]string, error) {
 	if len(ids) > 0 {
 		which, args = "r.status || '' = 'running' AND ("+s.in("r.id", "$1")+" OR r.root <> '' AND "+s.in("r.root", "$1")+")", []any{list(ids)}
 	}
-	return rows(ctx, s.pooled, oneColumn[string], `SELECT top.id FROM runs r JOIN runs top ON top.id = COALESCE(NULLIF(r.root, ''), r.id)
+	return sqlrows.All(ctx, s.pooled, sqlrows.Column[string], `SELECT top.id FROM runs r JOIN runs top ON top.id = COALESCE(NULLIF(r.root, ''), r.id)
 		WHERE `+which+` AND top.status || '' IN ('running', 'pending_approval') AND top.lease_until < `+s.dialect.now+`
 		GROUP BY top.id, top.n ORDER BY top.n`, args...)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"example.com/warrant"
+	"example.com/warrant/internal/sqlrows"
 )
 
 const postgresConnections = 16
@@ -92,7 +93,7 @@ func (in *inserter) commit(events []*plainEvent) error {
 			seqs, times, epochs = append(seqs, e.seq), append(times, e.time), append(epochs, e.epoch)
 		}
 	}
-	added, err := rows(context.Background(), in.q, oneColumn[string], `WITH held AS (
+	added, err := sqlrows.All(context.Background(), in.q, sqlrows.Column[string], `WITH held AS (
 			SELECT n, e.* FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::bigint[]) e (id, seq, time, data, epoch),
 			LATERAL (SELECT n FROM runs WHERE id = e.id AND epoch = e.epoch FOR NO KEY UPDATE SKIP LOCKED) r),
 		added AS (INSERT INTO events (run, seq, time, data) SELECT n, seq, time, data FROM held ON CONFLICT DO NOTHING RETURNING run)

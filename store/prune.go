@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/warrant/internal/sqlrows"
 )
 
 // Prune deletes the runs that ended before a time, with their children, and
 // returns how many. A run that can go on or has an open task is never deleted.
 func (s *DB) Prune(ctx context.Context, before time.Time) (int, error) {
-	ids, err := rows(ctx, s.pooled, oneColumn[string], `SELECT id FROM runs
+	ids, err := sqlrows.All(ctx, s.pooled, sqlrows.Column[string], `SELECT id FROM runs
 		WHERE root = '' AND updated < $1 AND status NOT IN ('running', 'pending_approval')
 		AND id NOT IN (SELECT COALESCE(NULLIF(root, ''), id) FROM runs WHERE id IN (SELECT run FROM tasks WHERE `+taskIsOpen+`))`, before.UnixMicro())
 	if err != nil {

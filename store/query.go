@@ -41,26 +41,6 @@ func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }
 
-// rows collects a query's rows. columns says where each row's values go.
-func rows[T any](ctx context.Context, q querier, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	result, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	var all []T
-	for result.Next() {
-		var row T
-		if err := result.Scan(columns(&row)...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, result.Err()
-}
-
-func oneColumn[T any](value *T) []any { return []any{value} }
-
 // A filter builds a WHERE clause of only the conditions in use, so that the
 // database can pick the index that fits.
 type filter struct {

@@ -15,6 +15,7 @@ import (
 
 	"example.com/warrant"
 	"example.com/warrant/internal/dbtest"
+	"example.com/warrant/internal/sqlrows"
 	"example.com/warrant/warranttest"
 )
 
@@ -205,7 +206,7 @@ func TestPruneKeepsWhatIsOpenOrNew(t *testing.T) {
 		if want := []string{"new", "queued", "parked", "parked"}; !slices.Equal(left, want) {
 			t.Errorf("left %v", left)
 		}
-		if orphans := must(rows(ctx, db.pooled, oneColumn[int], "SELECT 1 FROM events WHERE run NOT IN (SELECT n FROM runs)")); len(orphans) > 0 {
+		if orphans := must(sqlrows.All(ctx, db.pooled, sqlrows.Column[int], "SELECT 1 FROM events WHERE run NOT IN (SELECT n FROM runs)")); len(orphans) > 0 {
 			t.Errorf("%d events of deleted runs are left", len(orphans))
 		}
 	})

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"example.com/warrant/internal/sqlrows"
 )
 
 // watchEvery is how late an event from another process may be noticed. One query
@@ -66,7 +68,7 @@ func (s *DB) pollWatches(ctx context.Context) {
 		root   string
 		events int64
 	}
-	journals, err := rows(ctx, s.pooled, func(j *journal) []any { return []any{&j.root, &j.events} },
+	journals, err := sqlrows.All(ctx, s.pooled, func(j *journal) []any { return []any{&j.root, &j.events} },
 		"SELECT COALESCE(NULLIF(root, ''), id), (SELECT MAX(seq) FROM events WHERE run = n) FROM runs WHERE "+
 			s.in("id", "$1")+" OR root <> '' AND "+s.in("root", "$1"), list(slices.Collect(maps.Keys(watched))))
 	if err != nil {
